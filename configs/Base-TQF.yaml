@@ -1,0 +1,30 @@
+# The paper's input and optimiser (section 4.1), on a ResNet-50.
+VERSION: 2
+MODEL:
+  META_ARCHITECTURE: TQF
+  PIXEL_MEAN: [123.675, 116.28, 103.53]
+  PIXEL_STD: [58.395, 57.12, 57.375]
+  BACKBONE:
+    NAME: build_resnet_backbone
+    WEIGHTS: microsoft/resnet-50
+    FREEZE_AT: 2
+  RESNETS:
+    DEPTH: 50
+    STRIDE_IN_1X1: False
+    OUT_FEATURES: [res2, res3, res4, res5]
+INPUT:
+  FORMAT: RGB
+  MIN_SIZE_TRAIN: [288, 320, 352, 360]
+  MAX_SIZE_TRAIN: 640
+  MIN_SIZE_TEST: 360
+  MAX_SIZE_TEST: 640
+SOLVER:
+  IMS_PER_BATCH: 8
+  BASE_LR: 0.00005
+  WEIGHT_DECAY: 0.05
+  LR_SCHEDULER_NAME: WarmupCosineLR
+  WARMUP_ITERS: 100
+  MAX_ITER: 50000
+DATALOADER:
+  NUM_WORKERS: 2
+SEED: 0

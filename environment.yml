@@ -1,0 +1,23 @@
+# Versions are pinned, builds are not: with an NVIDIA driver the solver takes CUDA builds.
+name: vos
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - detectron2=0.6
+  - pytorch=2.10
+  - torchvision=0.25
+  - transformers=5.17
+  - numba=0.68
+  - numpy=2.5
+  - scipy=1.18
+  - spacy=3.8
+  - spacy-model-en_core_web_sm=3.8
+  - av=17
+  - py-opencv=4.13
+  - pycocotools=2.0
+  - libblas=*=*mkl  # otherwise the solver may take PyTorch's slower generic build
+  - pip
+  - pip:
+      - triton==3.6.*

@@ -1,0 +1,25 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="vos-d2",
+    version="0.1.0",
+    description="Find objects in video by how they move: a Detectron2 project extension",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=["vos_d2*", "tqf_d2*"]), "vos_tools"],
+    package_dir={"vos_tools": "tools"},  # Detectron2 already installs a package called `tools`
+    package_data={"vos_d2.model_zoo": ["configs/**/*.yaml", "checkpoints/*.pth"]},
+    # Detectron2 is not on PyPI, and has to match the PyTorch that is already installed.
+    install_requires=[
+        "av>=14",
+        "numba>=0.60",
+        "opencv-python-headless>=4.8",
+        "pycocotools>=2.0.8",
+        "scipy>=1.11",
+        "spacy>=3.8",
+        "tensorboard",
+        "torch>=2.5",
+        "tqdm",
+        "transformers>=5.17,<6",
+    ],
+    entry_points={"console_scripts": ["vos-train = vos_tools.train_net:main"]},
+)

@@ -1,0 +1,1 @@
+"""The commands. Installed, this package is called `vos_tools`."""

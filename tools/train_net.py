@@ -1,0 +1,56 @@
+#!/usr/bin/env python
+"""Train a model, or evaluate it with --eval-only, in Detectron2's loop."""
+
+import argparse
+from typing import Any
+
+from vos_d2.errors import exit_on_user_error
+
+# The other imports take seconds, so they wait until --help has had its turn.
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--config-file", required=True, metavar="FILE", help="a path, or a name such as tqf_tiny")
+    add("--eval-only", action="store_true", help="score MODEL.WEIGHTS, or else the last checkpoint")
+    add("--resume", action="store_true", help="continue from the last checkpoint in OUTPUT_DIR")
+    add("--num-gpus", type=int, default=1, help="per machine")
+    add("--num-machines", type=int, default=1)
+    add("--machine-rank", type=int, default=0)
+    add("--dist-url", default="auto", help="with several machines: tcp://HOST:PORT of the first")
+    add("opts", nargs="*", metavar="KEY VALUE", help="settings that override the config file")
+    return parser.parse_intermixed_args()
+
+
+def run(args: argparse.Namespace) -> Any:
+    from detectron2.config import get_cfg
+
+    from tqf_d2 import add_tqf_config
+    from tqf_d2.trainer import TQFTrainer
+    from vos_d2.config import merge_settings, read_config_file
+    from vos_d2.engine.setup import set_up_run
+
+    with exit_on_user_error():
+        cfg = get_cfg()
+        add_tqf_config(cfg)
+        merge_settings(cfg, read_config_file(args.config_file), args.opts)
+        cfg.freeze()
+        set_up_run(cfg, args)
+        if args.eval_only:
+            return TQFTrainer.evaluate_checkpoint(cfg)
+        trainer = TQFTrainer(cfg)
+        trainer.resume_or_load(resume=args.resume)
+        return trainer.train()
+
+
+def main() -> None:
+    args = parse_arguments()
+
+    from detectron2.engine import launch
+
+    launch(run, args.num_gpus, args.num_machines, args.machine_rank, args.dist_url, args=(args,))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+from dataclasses import asdict
+
+from detectron2.config import CfgNode
+
+from vos_d2.config import add_video_config
+
+from .modeling import tqf  # noqa: F401 (registers the meta-architecture)
+from .modeling.departures import Departures
+
+
+def add_tqf_config(cfg: CfgNode) -> None:
+    """Add TQF's keys to a Detectron2 config. The sizes and loss weights are the paper's."""
+    add_video_config(cfg)
+    cfg.INPUT.SENTENCES_PER_CLIP = 1
+
+    model = cfg.MODEL.TQF = CfgNode()
+    model.TEXT_ENCODER = "FacebookAI/roberta-base"  # a hub name or a folder; always frozen
+    model.TEXT_LAYERS = 0  # use only its first layers; 0: all
+
+    model.DIM = 256
+    model.HEADS = 8
+    model.PIXEL_DECODER_LAYERS = 6
+    model.PIXEL_DECODER_FEEDFORWARD_DIM = 1024
+    model.FRAME_DECODER_LAYERS = 9
+    model.FEEDFORWARD_DIM = 2048
+    model.APPEARANCE_QUERIES = 16
+    model.INTRA_FRAME_QUERIES = 8
+    model.INTER_FRAME_QUERIES = 8
+    model.TOP_K = 8
+    model.TRACKER_GRID = 16  # points along the frame's shorter side
+    model.DEPARTURES = CfgNode({key.upper(): on for key, on in asdict(Departures()).items()})
+
+    model.LOSS = CfgNode()
+    model.LOSS.VIDEO_WEIGHT = 1.0
+    model.LOSS.FRAME_WEIGHT = 1.0
+    model.LOSS.CONSISTENCY_WEIGHT = 0.5
+    model.LOSS.TRACK_WEIGHT = 0.2
+    model.LOSS.CLASS_WEIGHT = 2.0  # these three apply within the video and frame losses
+    model.LOSS.MASK_WEIGHT = 5.0
+    model.LOSS.DICE_WEIGHT = 5.0
+    model.LOSS.POINTS = 12544  # per frame
+
+    model.TEST = CfgNode()
+    model.TEST.THRESHOLD = 0.5  # every candidate scoring above it is part of the answer
+    model.TEST.FRAMES_PER_PASS = 8  # these two bound memory, and do not change results
+    model.TEST.SENTENCES_PER_PASS = 16

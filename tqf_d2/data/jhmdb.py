@@ -1,0 +1,101 @@
+"""JHMDB-Sentences: one person and one sentence per clip, scored on a fixed list of frames."""
+
+import csv
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from scipy.io import loadmat
+from scipy.io.matlab import MatReadError
+
+from vos_d2.data.masks import MaskSequence
+from vos_d2.data.video import FrameFiles, Frames, VideoFile
+from vos_d2.errors import UserError
+
+from .records import Expression, VideoRecord, read_json
+
+SAMPLE_LIST = "jhmdb_sentences_samples_metadata.json"
+
+
+@dataclass(frozen=True)
+class PuppetMask:
+    path: Path
+
+    def read(self, size: tuple[int, int]) -> list[MaskSequence]:
+        try:
+            masks = np.atleast_3d(loadmat(self.path)["part_mask"])
+        except (OSError, ValueError, KeyError, IndexError, MatReadError) as error:
+            raise UserError(
+                f"Cannot read the masks in {self.path}. Restore it from the dataset's download."
+            ) from error
+        if masks.shape[:2] != size:
+            raise UserError(
+                f"The masks in {self.path} are {masks.shape[:2]} in height and width, but the "
+                f"frames are {size}. Use the frames at the size at which they were labelled."
+            )
+        return [MaskSequence.from_masks(np.moveaxis(masks > 0, 2, 0), size)]
+
+
+def load_jhmdb(folder: Path, split: str | None = None) -> list[VideoRecord]:
+    """The clips of the sample list, which also holds their sentences; or one split of them."""
+    samples = defaultdict(list)
+    try:
+        for video_id, frame, _, length, text in read_json(folder / SAMPLE_LIST):
+            path = PurePosixPath(frame)
+            samples[video_id, path.parts[-3], int(length), text].append(int(path.stem) - 1)
+    except (ValueError, TypeError, IndexError) as error:
+        if isinstance(error, UserError):
+            raise
+        raise UserError(
+            f"{folder / SAMPLE_LIST} is not a list of [video, frame, masks, length, sentence]. "
+            "See docs/datasets.md."
+        ) from error
+    splits = _read_splits(folder / "splits.csv", {key[0] for key in samples}) if split else {}
+    return [
+        VideoRecord(
+            video_id=video_id,
+            frames=_frames(folder, action, video_id, length),
+            annotation=PuppetMask(folder / "puppet_mask" / action / video_id / "puppet_mask.mat"),
+            expressions=[Expression("0", text, (0,))],
+            ranked_frames=sorted(frames),
+        )
+        for (video_id, action, length, text), frames in samples.items()
+        if splits.get(video_id) == split
+    ]
+
+
+def _frames(folder: Path, action: str, video_id: str, length: int) -> Frames:
+    if not (folder / "Rename_Images").is_dir():
+        return VideoFile(folder / "videos" / action / f"{video_id}.mp4", length)
+    names = tuple(f"{number:05d}.png" for number in range(1, length + 1))
+    return FrameFiles(folder / "Rename_Images" / action / video_id, names)
+
+
+def _read_splits(path: Path, video_ids: set[str]) -> dict[str, str]:
+    """Video to split, from a table with `video_id` and `split` among its columns."""
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise UserError(
+            f"Cannot read {path} as UTF-8 text. The train and val splits need it (see "
+            "docs/datasets.md); jhmdb_sentences, the whole benchmark, does not."
+        ) from error
+    for start, line in enumerate(lines):  # there may be a title above the header
+        delimiter = max(",;\t|", key=line.count)
+        rows = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+        header = [cell.strip().lower().replace(" ", "_") for cell in next(rows)]
+        if {"video_id", "split"} <= set(header):
+            break
+    else:
+        raise UserError(f"{path} needs a header row with the columns video_id and split.")
+
+    splits: dict[str, str] = {}
+    for row in rows:
+        cells = dict(zip(header, map(str.strip, row), strict=False))
+        video_id, split = cells.get("video_id", ""), cells.get("split", "").lower()
+        if video_id in video_ids and splits.setdefault(video_id, split) != split:
+            raise UserError(f"{path} puts {video_id} in two splits. Keep one row for it.")
+    if unassigned := sorted(video_id for video_id in video_ids if not splits.get(video_id)):
+        raise UserError(f"{path} gives no split for {unassigned[0]}. Add a row for every clip.")
+    return splits

@@ -1,0 +1,51 @@
+"""The scores of MeViS and of `shapes`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from vos_d2.data.masks import union
+from vos_d2.evaluation import j_and_f
+from vos_d2.evaluation.evaluator import RowEvaluator
+
+from ..modeling.results import Result
+
+
+@dataclass(frozen=True)
+class ExpressionScore:
+    kind: str
+    has_target: bool
+    found: bool
+    j: float
+    f: float
+
+
+class JAndFEvaluator(RowEvaluator[ExpressionScore]):
+    task = "referring"
+    protocol = (
+        "J and F: at full size, the mean over all frames, then over the expressions that have a "
+        "target. T-Acc: the share of those with any predicted pixel. N-Acc: the share of the "
+        "no-target expressions with none."
+    )
+
+    def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[ExpressionScore]:
+        record = clip["record"]
+        objects = record["annotation"].read(clip["size"])
+        for expression, result in zip(record["expressions"], output, strict=True):
+            targets = [objects[index] for index in expression.objects]
+            j, f = j_and_f(result.masks, union(targets, len(record["frames"]), clip["size"]))
+            yield ExpressionScore(expression.kind, bool(targets), result.found, j.mean(), f.mean())
+
+    def summarize(self, rows: list[ExpressionScore]) -> dict[str, float]:
+        present = [row for row in rows if row.has_target]
+        values = {
+            "J": [row.j for row in present],
+            "F": [row.f for row in present],
+            "J&F": [(row.j + row.f) / 2 for row in present],
+            "T-Acc": [float(row.found) for row in present],
+            "N-Acc": [float(not row.found) for row in rows if not row.has_target],
+        }
+        for kind in sorted({row.kind for row in present} - {""}):
+            values[f"J&F {kind}"] = [(row.j + row.f) / 2 for row in present if row.kind == kind]
+        return {name: 100 * fmean(each) for name, each in values.items() if each}

@@ -1,0 +1,1 @@
+"""Sentences, before the network sees them."""

@@ -1,0 +1,100 @@
+"""The training objective, eq. 16 and 17. O: annotated objects, P: sampled points."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from vos_d2.modeling.layers import sample_points
+from vos_d2.modeling.losses import SetLoss, scattered_points
+
+from .encoder import pad_frames
+from .frame_decoder import FramePrediction
+from .head import Candidates
+from .tracker import PointTracks
+
+
+@dataclass(frozen=True)
+class Targets:
+    masks: Tensor  # [O, T, height, width] bool: every annotated object, at the frames' size
+    referred: Tensor  # [S, O] bool
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What the losses need of one clip's forward pass."""
+
+    pixels: Tensor  # [T, C, h, w]
+    frames: list[FramePrediction]
+    point_tracks: PointTracks
+    track_similarity: Tensor  # [S, G]
+    trajectory_tokens: Tensor  # [S, N, T, C]
+    candidates: Candidates
+
+
+def consistency_loss(tokens: Tensor) -> Tensor:
+    """Eq. 16 on linked tokens [..., T, C]; zero for a single frame."""
+    change = 1 - F.cosine_similarity(tokens[..., :-1, :], tokens[..., 1:, :], dim=-1)
+    return change.sum() / max(change.numel(), 1)
+
+
+def track_loss(similarity: Tensor, tracks: PointTracks, targets: Targets) -> Tensor:
+    """Choosing tracks has no gradient, so teach the similarity to peak on the referred objects."""
+    height, width = targets.masks.shape[-2:]
+    x, y = tracks.points[torch.arange(len(tracks.start)), tracks.start].long().T
+    on_object = targets.masks[:, tracks.start, y.clamp(max=height - 1), x.clamp(max=width - 1)]
+    on_target = (targets.referred[..., None] & on_object).any(1)
+    return F.cross_entropy(similarity, on_target / on_target.sum(-1, keepdim=True).clamp(min=1))
+
+
+@dataclass(frozen=True)
+class Criterion:
+    set_loss: SetLoss
+    points: int
+    video_weight: float
+    frame_weight: float
+    consistency_weight: float
+    track_weight: float
+    all_objects: bool
+
+    def __call__(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
+        with torch.autocast(outputs.pixels.device.type, enabled=False):
+            return self._losses(outputs, targets)
+
+    def _losses(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
+        # All masks of a frame are judged at the same points, so the features are sampled once.
+        masks = pad_frames(targets.masks).transpose(0, 1)
+        points = scattered_points(len(masks), masks.shape[2:], self.points, masks.device)
+        pixels = sample_points(outputs.pixels, points)  # [T, C, P]
+        truth = sample_points(masks, points, "nearest")  # [T, O, P]
+        visible = targets.masks.flatten(2).any(-1).T  # [T, O]
+
+        wanted = visible & (targets.referred[:, None] | self.all_objects)
+        layers = [
+            self.set_loss(
+                layer.logits.float(),
+                torch.einsum("stnc,tcp->stnp", layer.mask_embeddings.float(), pixels),
+                truth,
+                wanted,
+            )
+            for layer in outputs.frames
+        ]
+        candidates = outputs.candidates
+        video = self.set_loss(
+            candidates.logits.float(),
+            torch.einsum("sktc,tcp->sktp", candidates.mask_embeddings.float(), pixels).flatten(2),
+            truth.transpose(0, 1).flatten(1),
+            targets.referred & visible.any(0),
+        )
+
+        losses = {}
+        for name in video:
+            frame_loss = torch.stack([layer[name] for layer in layers]).mean()
+            losses[f"loss_frame_{name}"] = self.frame_weight * frame_loss
+            losses[f"loss_video_{name}"] = self.video_weight * video[name]
+        consistency = consistency_loss(outputs.trajectory_tokens.float())
+        tracks = track_loss(outputs.track_similarity.float(), outputs.point_tracks, targets)
+        losses["loss_consistency"] = self.consistency_weight * consistency
+        losses["loss_tracks"] = self.track_weight * tracks
+        return losses

@@ -1,0 +1,17 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Departures:
+    """Where the model differs from the paper. Each is a key under `MODEL.TQF.DEPARTURES`."""
+
+    select_trajectories: bool = True  # video tokens choose linked trajectories, not draw masks
+    motion_cues: bool = True  # tokens and tracks are told how they move, and when
+    residuals: bool = True  # in eq. 8 and 13-15
+    signed_geometry: bool = True  # eq. 9 keeps its signs, and reaches the values of eq. 12
+    predictive_linking: bool = True  # link by predicted position as well as by embedding
+    track_suppression: bool = True  # a sentence's tracks keep apart
+    late_tracks: bool = True  # tracks also start in the last frame and run backwards
+    static_fusion: bool = True  # object tokens are compared with the static words
+    pixel_positions: bool = True  # pixel features know where they are
+    all_objects: bool = True  # the frame loss covers unreferred objects too

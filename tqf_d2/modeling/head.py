@@ -1,0 +1,49 @@
+"""The prediction head (section 3.4). K: candidates for what a sentence refers to."""
+
+import math
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from vos_d2.modeling.layers import mlp
+
+from .inter_frame import Trajectories
+
+
+@dataclass(frozen=True)
+class Candidates:
+    logits: Tensor  # [S, K]: does the sentence refer to it?
+    mask_embeddings: Tensor  # [S, K, T, C]
+
+
+class VideoTokenHead(nn.Module):
+    """The paper's head: each video token is a candidate, with one embedding for all frames."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.class_embed = nn.Linear(dim, 1)
+        self.mask_embed = nn.Linear(dim, dim)
+
+    def forward(self, trajectories: Trajectories) -> Candidates:
+        tokens, frames = trajectories.video_tokens, trajectories.tokens.shape[2]
+        embeddings = self.mask_embed(tokens)[:, :, None].expand(-1, -1, frames, -1)
+        return Candidates(self.class_embed(tokens)[..., 0], embeddings)
+
+
+class TrajectoryHead(nn.Module):
+    """Each trajectory is a candidate, as good as the video token that wants it most."""
+
+    def __init__(self, dim: int) -> None:
+        super().__init__()
+        self.summary = mlp(dim, 2 * dim, dim)
+        self.wish = nn.Linear(dim, dim)
+        self.class_embed = nn.Linear(dim, 1)
+        self.mask_embed = mlp(dim, dim, start_at_zero=True)
+
+    def forward(self, trajectories: Trajectories) -> Candidates:
+        tokens = trajectories.video_tokens
+        summaries = self.summary(trajectories.tokens.mean(2))
+        votes = self.wish(tokens) @ summaries.mT / math.sqrt(tokens.shape[-1])
+        logits = (votes + self.class_embed(tokens)).logsumexp(1) - math.log(tokens.shape[1])
+        embeddings = trajectories.mask_embeddings + self.mask_embed(trajectories.tokens)
+        return Candidates(logits, embeddings)

@@ -1,0 +1,72 @@
+"""The config keys that both models use, and reading a config from the command line."""
+
+import difflib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import torch
+import yaml
+from detectron2.config import CfgNode
+
+from . import model_zoo
+from .errors import UserError
+
+
+def add_video_config(cfg: CfgNode) -> None:
+    cfg.MODEL.DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+    cfg.MODEL.BACKBONE.WEIGHTS = ""  # a hub name or a folder; empty starts from scratch
+    cfg.MODEL.RESNETS.NARROW_CHANNELS = [24, 32, 48, 64, 80]  # the stem, then res2 to res5; rising
+
+    cfg.INPUT.FRAMES_PER_CLIP = 8
+    cfg.INPUT.SAMPLING_WINDOW = 0  # a clip is drawn from this many frames in a row; 0: all
+    cfg.INPUT.SMALLEST_CROP = 0.7  # of each side; 1 turns cropping off
+    cfg.INPUT.PHOTOMETRIC = 0.2  # the largest change in brightness, contrast and saturation
+
+    cfg.SOLVER.BACKBONE_LR_FACTOR = 1.0
+    cfg.SOLVER.MAX_GRADIENT_NORM = 1.0  # over the whole model; 0 turns clipping off
+    cfg.SOLVER.CHECKPOINTS_TO_KEEP = 0  # of a run's periodic ones; 0 keeps all
+    cfg.VIS_PERIOD = 200
+
+
+def read_config_file(path: str | Path) -> CfgNode:
+    """The settings of a file, or of a bare model-zoo name, on top of those of its `_BASE_`."""
+    if not Path(path).exists() and Path(path).stem == str(path):
+        path = model_zoo.get_config_file(str(path))
+    try:
+        return CfgNode(CfgNode.load_yaml_with_base(str(path), allow_unsafe=False))
+    except OSError as error:
+        raise UserError(
+            f"Cannot read the config {error.filename}: {error.strerror}. Check --config-file."
+        ) from error
+    except (yaml.YAMLError, AttributeError, UnicodeError) as error:
+        cause = " ".join(str(error).split())
+        raise UserError(f"{path} is not a YAML file of KEY: value settings ({cause}).") from error
+
+
+def merge_settings(cfg: CfgNode, from_file: CfgNode, overrides: Sequence[str]) -> None:
+    """Apply a file's settings, then the command line's KEY VALUE pairs."""
+    if len(overrides) % 2:
+        raise UserError(f"Settings come in KEY VALUE pairs, but got: {' '.join(overrides)}")
+    known = dict(_leaves(cfg))
+    for key, value in [*_leaves(from_file), *zip(overrides[::2], overrides[1::2], strict=True)]:
+        if key not in known:
+            close = difflib.get_close_matches(key.upper(), known, 1)
+            fix = f"Did you mean {close[0]}?" if close else "See docs/configuration.md."
+            raise UserError(f"Unknown config key {key}. {fix}")
+        value = CfgNode._decode_cfg_value(value)
+        if isinstance(known[key], float) and type(value) is int:
+            value = float(value)
+        elif key.startswith("DATASETS.") and isinstance(value, str):
+            value = (value,)
+        try:
+            cfg.merge_from_list([key, repr(value) if isinstance(value, str) else value])
+        except ValueError as error:
+            raise UserError(f"{key} takes a value like {known[key]!r}, not {value!r}.") from error
+
+
+def _leaves(node: CfgNode, prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in node.items():
+        if isinstance(value, CfgNode):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,1 @@
+"""Frames, masks, clip augmentation and the generated dataset."""

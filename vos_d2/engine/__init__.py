@@ -1,0 +1,1 @@
+"""Training and evaluation in Detectron2's loop."""

@@ -1,0 +1,1 @@
+"""Network parts. All but `backbones` are plain PyTorch."""
