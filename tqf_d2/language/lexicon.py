@@ -45,7 +45,7 @@ FRAME_PLACES = SIDES | _words(
 # An object or complement that only says more about the subject's own movement.
 PATH_NOUNS = _words(
     """direction directions position positions place spot spots location locations circle circles
-    loop loops arc line motion motions movement movements turn turns u-turn step steps speed pace
+    loop loops arc motion motions movement movements turn turns u-turn step steps speed pace
     course journey way stillness posture pose state process manner moment moments rest time while
     bit little somersault lap laps anything nothing all size itself himself herself themselves"""
 )
@@ -71,10 +71,11 @@ NOUNS_IN_ING = _words(
     clothing railing morning evening beginning duckling sibling offspring pudding painting"""
 )
 LOOK_VERBS = _words("wear dress showcase colour color stripe spot")
+PLACING_VERBS = _words("locate situate position station place wedge squeeze sandwich")
 # These involve somebody else even with no object.
 INTERACTION_VERBS = _words(
     """fight battle quarrel wrestle chase follow lead compete collide attack headbutt hug kiss meet
-    join vie tussle interact overtake trail"""
+    join vie tussle interact overtake trail engage"""
 )
 # Used to recognise verbs that the tagger takes for nouns, as in "the bear walks left".
 MOTION_VERBS = _words(

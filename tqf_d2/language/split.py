@@ -94,6 +94,11 @@ class Phrase:
         owner = self.noun[0].text if len(self.noun) > 1 else "its"
         return self.head in lex.BODY_PARTS and owner in lex.POSSESSIVES
 
+    @property
+    def is_about_own_path(self) -> bool:
+        owned = any(token.text == "'s" for token in self.noun)
+        return self.head in lex.PATH_NOUNS and not owned and "on" not in self.prepositions
+
     def word_groups(self) -> dict[Token, Group]:
         groups = dict.fromkeys(self.lead, self.group)
         for token in self.noun:
@@ -178,8 +183,10 @@ def _verb_group(phrase: Phrase, following: Phrase | None) -> Group:
     company = any(token.text in lex.COMPANY for token in phrase.lead)
     if verb.base in lex.INTERACTION_VERBS or passive or company:
         return Group.RELATIONAL
-    own = lex.PATH_NOUNS | lex.DIRECTIONS | lex.MOTION_ADJECTIVES
-    if not phrase.has_noun or phrase.head in own or phrase.is_about_own_body:
+    if verb.base in lex.PLACING_VERBS and not phrase.noun:
+        return Group.RELATIONAL
+    own = phrase.is_about_own_body or phrase.is_about_own_path
+    if not phrase.has_noun or own or phrase.head in lex.DIRECTIONS | lex.MOTION_ADJECTIVES:
         return Group.MOTION
     return Group.RELATIONAL
 
@@ -192,17 +199,17 @@ def _preposition_group(
         return previous.group
     if head in lex.CLOTHES | lex.COLOURS and preposition in ("in", "with"):
         return Group.STATIC
+    if phrase.is_about_own_path or head in lex.TIME_NOUNS:
+        return Group.MOTION
     if verb is None and previous and previous.group is Group.STATIC and preposition == "with":
         return Group.STATIC
     if not phrase.noun:
         return verb.group if verb else Group.RELATIONAL
-    if following and following.prepositions == ["of"] and head not in lex.PATH_NOUNS:
+    if following and following.prepositions == ["of"]:
         return Group.RELATIONAL  # "to the left of the pole"
     if head in lex.FRAME_PLACES and not phrase.is_about_own_body:
-        travels = verb and preposition in ("from", "to", "towards", "toward")
+        travels = verb and phrase.prepositions[0] in ("from", "to", "towards", "toward")
         return Group.MOTION if travels else Group.RELATIONAL
     if phrase.is_about_own_body:
         return verb.group if verb else Group.STATIC
-    if head in lex.PATH_NOUNS | lex.TIME_NOUNS:
-        return Group.MOTION
     return Group.RELATIONAL

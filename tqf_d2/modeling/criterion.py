@@ -14,6 +14,8 @@ from .frame_decoder import FramePrediction
 from .head import Candidates
 from .tracker import PointTracks
 
+EARLY_LAYER_THINNING = 4  # the decoder's earlier masks only steer attention, so need fewer points
+
 
 @dataclass(frozen=True)
 class Targets:
@@ -63,30 +65,23 @@ class Criterion:
             return self._losses(outputs, targets)
 
     def _losses(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
-        # All masks of a frame are judged at the same points, so the features are sampled once.
-        masks = pad_frames(targets.masks).transpose(0, 1)
-        points = scattered_points(len(masks), masks.shape[2:], self.points, masks.device)
-        pixels = sample_points(outputs.pixels, points)  # [T, C, P]
-        truth = sample_points(masks, points, "nearest")  # [T, O, P]
         visible = targets.masks.flatten(2).any(-1).T  # [T, O]
+        wanted = visible[:, None] & (targets.referred | self.all_objects)
+        fine = _sample(outputs.pixels, targets.masks, self.points)
+        coarse = _sample(outputs.pixels, targets.masks, self.points // EARLY_LAYER_THINNING)
 
-        wanted = visible & (targets.referred[:, None] | self.all_objects)
-        layers = [
-            self.set_loss(
-                layer.logits.float(),
-                torch.einsum("stnc,tcp->stnp", layer.mask_embeddings.float(), pixels),
-                truth,
-                wanted,
-            )
-            for layer in outputs.frames
-        ]
-        candidates = outputs.candidates
-        video = self.set_loss(
-            candidates.logits.float(),
-            torch.einsum("sktc,tcp->sktp", candidates.mask_embeddings.float(), pixels).flatten(2),
-            truth.transpose(0, 1).flatten(1),
-            targets.referred & visible.any(0),
-        )
+        layers = []
+        for layer in outputs.frames:
+            pixels, truth = fine if layer is outputs.frames[-1] else coarse
+            masks = layer.mask_embeddings.float().transpose(0, 1).flatten(1, 2) @ pixels
+            layers.append(self.set_loss(layer.logits.float().transpose(0, 1), masks, truth, wanted))
+
+        # For the video loss, the whole clip is one image.
+        (pixels, truth), candidates = fine, outputs.candidates
+        masks = candidates.mask_embeddings.float().flatten(0, 1).transpose(0, 1) @ pixels
+        masks, truth = (x.transpose(0, 1).flatten(1)[None] for x in (masks, truth))
+        wanted = targets.referred & visible.any(0)
+        video = self.set_loss(candidates.logits.float()[None], masks, truth, wanted[None])
 
         losses = {}
         for name in video:
@@ -98,3 +93,10 @@ class Criterion:
         losses["loss_consistency"] = self.consistency_weight * consistency
         losses["loss_tracks"] = self.track_weight * tracks
         return losses
+
+
+def _sample(pixels: Tensor, masks: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Features [T, C, P] and truth [T, O, P] at random points, which a frame's masks all share."""
+    masks = pad_frames(masks).transpose(0, 1)
+    points = scattered_points(len(masks), masks.shape[2:], count, masks.device)
+    return sample_points(pixels, points), sample_points(masks, points, "nearest")

@@ -53,7 +53,8 @@ class VideoEncoder(nn.Module):
         """frames: uint8 RGB [T, 3, height, width]."""
         images = pad_frames((frames - self.pixel_mean) / self.pixel_std)
         features = list(self.backbone(images.contiguous(memory_format=torch.channels_last)).values())
-        decoded = self.pixel_decoder(features)
+        # Its narrow GroupNorms are up to 50 times slower on channels-last input on the CPU.
+        decoded = self.pixel_decoder([maps.contiguous() for maps in features])
         *levels, pixels = map(self._locate, [*decoded.multi_scale_features, decoded.mask_features])
         return VideoFeatures(features[::-1], levels, pixels)
 
@@ -61,4 +62,4 @@ class VideoEncoder(nn.Module):
         if self.position is None:
             return maps
         code = sine_code(pixel_centres(maps.shape[2], maps.shape[3], maps.device))
-        return maps + (code @ self.position).permute(2, 0, 1)
+        return maps + (code @ self.position).permute(2, 0, 1).contiguous()

@@ -1,4 +1,7 @@
-"""Mask2Former's set loss. K: candidates, O: true objects, P: points."""
+"""Mask2Former's set loss.
+
+B: images, S: sets of candidates for an image, K: candidates in a set, O: true objects, P: points.
+"""
 
 import math
 from dataclasses import dataclass
@@ -29,7 +32,7 @@ def pairwise_mask_losses(logits: Tensor, truth: Tensor) -> tuple[Tensor, Tensor]
     cross_entropy = F.softplus(logits).sum(-1, keepdim=True) - logits @ truth.mT
     masks = logits.sigmoid()
     areas = masks.sum(-1, keepdim=True) + truth.sum(-1).unsqueeze(-2)
-    return cross_entropy / logits.shape[-1], 1 - (2 * masks @ truth.mT + 1) / (areas + 1)
+    return cross_entropy / logits.shape[-1], 1 - (2 * (masks @ truth.mT) + 1) / (areas + 1)
 
 
 def match(cost: Tensor, wanted: Tensor) -> Tensor:
@@ -54,9 +57,15 @@ class SetLoss:
     def __call__(
         self, class_logits: Tensor, mask_logits: Tensor, truth: Tensor, wanted: Tensor
     ) -> dict[str, Tensor]:
-        """Shapes: [..., K], [..., K, P], [..., O, P], [..., O]. Losses are per wanted object."""
-        cross_entropy, dice = pairwise_mask_losses(mask_logits, truth)
-        cross_entropy, dice = self.mask_weight * cross_entropy, self.dice_weight * dice
+        """Shapes: [B, S, K], [B, S * K, P], [B, O, P], [B, S, O]. Losses are per wanted object."""
+        cross_entropy, dice = (
+            weight * loss.unflatten(1, class_logits.shape[1:])
+            for weight, loss in zip(
+                (self.mask_weight, self.dice_weight),
+                pairwise_mask_losses(mask_logits, truth),
+                strict=True,
+            )
+        )
         confidence = self.class_weight * class_logits.sigmoid().unsqueeze(-1)
         pairs = match(cross_entropy + dice - confidence, wanted)
         classes = F.binary_cross_entropy_with_logits(
