@@ -15,7 +15,7 @@ AUXILIARIES = _words(
     """is are was were be been being am has have had having do does did will would can could
     may might 's 're"""
 )
-SUBJECT_PRONOUNS = _words("he she they i we you there")
+SUBJECT_PRONOUNS = _words("he she they i we you")
 PREPOSITIONS = _words(
     """about above across after against along alongside amid amidst among amongst around as at atop
     before behind below beneath beside besides between beyond by down during for from in inside into
@@ -24,8 +24,10 @@ PREPOSITIONS = _words(
 )
 PARTICLES = _words("about across along around by down off out over past through up")
 NEGATIONS = _words("not n't never no without")
-RELATIVE_PLACES = _words("close closer closest nearest adjacent opposite ahead farthest furthest")
-COMPANY = _words("together apart each other another others")
+RELATIVE_PLACES = _words("close closer closest nearest adjacent opposite farthest furthest")
+PLACE_ADVERBS = _words("together apart nearby far there alongside")
+CLAUSE_OPENERS = _words("after before as")
+RANKS = _words("first second third fourth fifth last final lead leading")
 
 SIDES = _words("left right")
 ROTATIONS = _words("clockwise counterclockwise anticlockwise counter-clockwise anti-clockwise")
@@ -34,7 +36,7 @@ DIRECTIONS = (
     | ROTATIONS
     | _words(
         """leftward leftwards rightward rightwards upward upwards downward downwards forward forwards
-        backward backwards back forth away sideways straight aside upstairs downstairs uphill
+        backward backwards back forth away ahead sideways straight aside upstairs downstairs uphill
         downhill inward inwards outward outwards"""
     )
 )
@@ -46,10 +48,16 @@ FRAME_PLACES = SIDES | _words(
 PATH_NOUNS = _words(
     """direction directions position positions place spot spots location locations circle circles
     loop loops arc motion motions movement movements turn turns u-turn step steps speed pace
-    course journey way stillness posture pose state process manner moment moments rest time while
-    bit little somersault lap laps anything nothing all size itself himself herself themselves"""
+    course journey way path route stillness posture pose state process moment moments rest time
+    while bit little somersault lap laps anything nothing all size itself himself herself themselves
+    fun play playtime us viewer viewers"""
 )
-TIME_NOUNS = _words("beginning start first last")
+# These say when or how, and go with whatever they qualify.
+CIRCUMSTANCES = _words("beginning start outset first last manner fashion")
+CONTESTS = _words(
+    """fight battle combat brawl conflict competition contest race tussle scuffle struggle quarrel
+    altercation bullfight confrontation clash duel interaction game match"""
+)
 BODY_PARTS = _words(
     """head heads tail tails wing wings leg legs foot feet arm arms hand hands neck necks body bodies
     back belly trunk mouth ear ears paw paws hair face eyes gaze attention knees stomach"""
@@ -64,19 +72,21 @@ COLOURS = _words(
 # Adjectives that describe movement or its absence rather than looks.
 MOTION_ADJECTIVES = _words(
     """still stationary motionless unmoving immobile static idle parked stopped fast slow active
-    moving unmoved seated upright flat"""
+    moving unmoved mobile seated upright flat"""
 )
 NOUNS_IN_ING = _words(
     """thing something anything nothing everything king ring wing string spring ceiling building
     clothing railing morning evening beginning duckling sibling offspring pudding painting"""
 )
-LOOK_VERBS = _words("wear dress showcase colour color stripe spot")
+LOOK_VERBS = _words("wear dress adorn possess sport showcase colour color stripe spot")
 PLACING_VERBS = _words("locate situate position station place wedge squeeze sandwich")
 # These involve somebody else even with no object.
 INTERACTION_VERBS = _words(
     """fight battle quarrel wrestle chase follow lead compete collide attack headbutt hug kiss meet
-    join vie tussle interact overtake trail engage"""
+    join vie tussle interact overtake trail duel grapple clash engage participate use"""
 )
+# A preposition gives these an object: "stepping on a bird", "picking up a bowl".
+CONTACT_VERBS = _words("pick step tread get check feed munch chew nibble peck butt look gaze")
 # Used to recognise verbs that the tagger takes for nouns, as in "the bear walks left".
 MOTION_VERBS = _words(
     """move go walk run jump hop leap fly swim crawl climb turn spin rotate circle roll slide drift

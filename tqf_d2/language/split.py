@@ -69,7 +69,7 @@ class Phrase:
 
     lead: list[Token] = field(default_factory=list)
     noun: list[Token] = field(default_factory=list)
-    follows_break: bool = False
+    opener: str = ""  # the conjunction, auxiliary or comma before it
     group: Group = Group.STATIC
 
     @property
@@ -96,8 +96,14 @@ class Phrase:
 
     @property
     def is_about_own_path(self) -> bool:
-        owned = any(token.text == "'s" for token in self.noun)
-        return self.head in lex.PATH_NOUNS and not owned and "on" not in self.prepositions
+        return self.head in lex.PATH_NOUNS and not self.is_landmark and "on" not in self.prepositions
+
+    @property
+    def is_landmark(self) -> bool:
+        """Its noun is another thing, or a part of one."""
+        if any(token.text == "'s" for token in self.noun):
+            return True
+        return self.has_noun and self.head not in lex.PATH_NOUNS | lex.FRAME_PLACES
 
     def word_groups(self) -> dict[Token, Group]:
         groups = dict.fromkeys(self.lead, self.group)
@@ -123,7 +129,7 @@ def _phrases(tokens: list[Token]) -> list[Phrase]:
     for index, token in enumerate(tokens):
         phrase, ahead = phrases[-1], tokens[index + 1 : index + 3]
         if token.role in (Role.BREAK, Role.AUXILIARY):
-            phrases.append(Phrase(follows_break=True))
+            phrases.append(Phrase(opener=token.text))
         elif token.role in (Role.NOUN, Role.DETERMINER):
             if token.role is Role.DETERMINER and token.text != "'s" and phrase.has_noun:
                 phrases.append(Phrase())
@@ -138,12 +144,17 @@ def _phrases(tokens: list[Token]) -> list[Phrase]:
 
 
 def _modifies_noun(token: Token, phrase: Phrase, ahead: list[Token]) -> bool:
-    if token.role is Role.PREPOSITION or phrase.has_noun or not ahead:
+    if token.role is Role.PREPOSITION or phrase.has_noun:
         return False
-    if token.role is Role.ADVERB:
-        return bool(phrase.noun) and phrase.noun[-1].role is Role.DETERMINER
-    first = not phrase.lead and not phrase.follows_break
-    return ahead[0].role is Role.NOUN and (bool(phrase.noun) or first)
+    if phrase.noun and phrase.noun[-1].role is Role.DETERMINER:
+        return True
+    opens_sentence = not phrase.lead and not phrase.opener
+    if not (phrase.noun or opens_sentence):
+        return False
+    roles = [t.role for t in ahead]
+    if token.role is Role.ADVERB:  # "fast moving bicycles"
+        return roles == [Role.VERB, Role.NOUN] and opens_sentence and token.start == 0
+    return roles[:1] == [Role.NOUN]
 
 
 def _ends_lead(token: Token, phrase: Phrase, ahead: list[Token]) -> bool:
@@ -152,64 +163,86 @@ def _ends_lead(token: Token, phrase: Phrase, ahead: list[Token]) -> bool:
     if token.role is Role.PREPOSITION:  # a particle stays with its verb: "turning around"
         governs = bool(ahead) and ahead[0].role in (Role.NOUN, Role.DETERMINER)
         return governs or token.text not in lex.PARTICLES
-    qualifies_place = token.text in ("just", "directly") and bool(ahead)
-    return token.role is Role.VERB or qualifies_place
+    locates = token.text in lex.PLACE_ADVERBS - {"together"}
+    locates |= token.text in ("just", "directly") and bool(ahead) and ahead[0].role is Role.PREPOSITION
+    return token.role is Role.VERB or locates
 
 
 def _classify(phrases: list[Phrase]) -> list[Phrase]:
     has_subject, verb = False, None
-    for index, phrase in enumerate(phrases):
-        previous = phrases[index - 1] if index else None
-        following = phrases[index + 1] if index + 1 < len(phrases) else None
+    padded = [Phrase(), *phrases, Phrase()]
+    for previous, phrase, following in zip(padded, phrases, padded[2:], strict=False):
         if phrase.verbs:
             phrase.group, verb = _verb_group(phrase, following), phrase
         elif phrase.prepositions:
             phrase.group = _preposition_group(phrase, previous, following, verb)
-        elif phrase.lead:  # adverbs alone go with what they qualify
-            moves = any(t.text in lex.DIRECTIONS | lex.MOTION_ADJECTIVES for t in phrase.lead)
-            phrase.group = previous.group if previous and verb and not moves else Group.MOTION
-        elif previous and has_subject:
-            phrase.group = Group.MOTION if phrase.head in lex.MOTION_ADJECTIVES else previous.group
-        else:
+        elif phrase.lead:
+            phrase.group = _adverb_group(phrase, previous)
+        elif not has_subject:
             has_subject = True
+        elif phrase.is_about_own_path or phrase.head in lex.MOTION_ADJECTIVES:
+            phrase.group = Group.MOTION
+        else:  # "the calf and the sheep", "holding a bag and a camera"
+            phrase.group = Group.MOTION if verb and phrase.is_about_own_body else previous.group
     return phrases
 
 
-def _verb_group(phrase: Phrase, following: Phrase | None) -> Group:
-    verb = phrase.verbs[-1]
+def _adverb_group(phrase: Phrase, previous: Phrase) -> Group:
+    words = {token.text for token in phrase.lead}
+    if words & lex.PLACE_ADVERBS:
+        return Group.RELATIONAL
+    moves = words & (lex.DIRECTIONS | lex.MOTION_ADJECTIVES | lex.NEGATIONS)
+    return Group.MOTION if moves or previous.group is Group.STATIC else previous.group
+
+
+def _verb_group(phrase: Phrase, following: Phrase) -> Group:
+    verb, adverbs = phrase.verbs[-1], {token.text for token in phrase.lead}
     if verb.base in lex.LOOK_VERBS:
         return Group.STATIC
-    passive = verb.text.endswith(("ed", "en", "wn")) and following and "by" in following.prepositions
-    company = any(token.text in lex.COMPANY for token in phrase.lead)
-    if verb.base in lex.INTERACTION_VERBS or passive or company:
+    if verb.base in lex.INTERACTION_VERBS or "together" in adverbs:
         return Group.RELATIONAL
-    if verb.base in lex.PLACING_VERBS and not phrase.noun:
-        return Group.RELATIONAL
-    own = phrase.is_about_own_body or phrase.is_about_own_path
-    if not phrase.has_noun or own or phrase.head in lex.DIRECTIONS | lex.MOTION_ADJECTIVES:
+    if phrase.has_noun:
+        own = phrase.is_about_own_body or phrase.is_about_own_path
+        own |= phrase.head in lex.DIRECTIONS | lex.MOTION_ADJECTIVES | {"corner"}
+        return Group.MOTION if own else Group.RELATIONAL
+    if adverbs & lex.DIRECTIONS - lex.SIDES or verb.text in lex.MOTION_ADJECTIVES:
         return Group.MOTION
-    return Group.RELATIONAL
+
+    participle = verb.text.endswith(("ed", "en", "wn"))
+    acted_on = participle and ("by" in following.prepositions or phrase.opener == "being")
+    reaches_object = verb.base in lex.CONTACT_VERBS and following.is_landmark
+    contends = following.prepositions == ["in"] and following.head in lex.CONTESTS
+    if acted_on or reaches_object or contends or verb.base in lex.PLACING_VERBS:
+        return Group.RELATIONAL
+    return Group.MOTION
 
 
 def _preposition_group(
-    phrase: Phrase, previous: Phrase | None, following: Phrase | None, verb: Phrase | None
+    phrase: Phrase, previous: Phrase, following: Phrase, verb: Phrase | None
 ) -> Group:
     preposition, head = phrase.prepositions[-1], phrase.head
-    if phrase.prepositions == ["of"] and previous:
+    if phrase.prepositions == ["of"]:
         return previous.group
     if head in lex.CLOTHES | lex.COLOURS and preposition in ("in", "with"):
-        return Group.STATIC
-    if phrase.is_about_own_path or head in lex.TIME_NOUNS:
+        describes_landmark = previous.group is Group.RELATIONAL and previous.is_landmark
+        return Group.RELATIONAL if describes_landmark else Group.STATIC
+    if preposition == "without" and previous.group is not Group.STATIC:
         return Group.MOTION
-    if verb is None and previous and previous.group is Group.STATIC and preposition == "with":
-        return Group.STATIC
+    if head in lex.CIRCUMSTANCES:
+        return Group.MOTION if previous.group is Group.STATIC else previous.group
+    if phrase.is_about_own_path:
+        ranked = any(token.text in lex.RANKS for token in phrase.noun)  # "in the second position"
+        return Group.RELATIONAL if ranked else Group.MOTION
+    if preposition == "with" and previous.group is Group.STATIC and verb is None:
+        # "with ivory tusks" describes the subject; "with food on its head" relates it.
+        return Group.RELATIONAL if "on" in following.prepositions else Group.STATIC
     if not phrase.noun:
         return verb.group if verb else Group.RELATIONAL
-    if following and following.prepositions == ["of"]:
-        return Group.RELATIONAL  # "to the left of the pole"
-    if head in lex.FRAME_PLACES and not phrase.is_about_own_body:
-        travels = verb and phrase.prepositions[0] in ("from", "to", "towards", "toward")
-        return Group.MOTION if travels else Group.RELATIONAL
+    if following.prepositions == ["of"]:  # "to the left of the pole"
+        return Group.RELATIONAL
     if phrase.is_about_own_body:
-        return verb.group if verb else Group.STATIC
+        return Group.MOTION if previous.group is Group.STATIC else previous.group
+    if head in lex.FRAME_PLACES:
+        travels = verb and {"from", "to", "towards", "toward"} & set(phrase.prepositions)
+        return Group.MOTION if travels and not phrase.is_landmark else Group.RELATIONAL
     return Group.RELATIONAL

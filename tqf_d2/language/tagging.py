@@ -73,13 +73,16 @@ def _role(word: Any, before: list[Token], following: Any) -> Role:
 
     if not any(character.isalnum() for character in text):
         return Role.BREAK
-    if text in lex.DETERMINERS and (text, after) != ("each", "other"):
-        return Role.DETERMINER
+    if text in lex.DETERMINERS:
+        is_pronoun = (text, after) == ("each", "other") or word.pos_ == "PRON" and not after.isalpha()
+        return Role.NOUN if is_pronoun else Role.DETERMINER
     if text == "that" and previous is None:
         return Role.DETERMINER
     if text == "'s" and word.tag_ == "POS":
         return Role.DETERMINER
-    if text in lex.CONJUNCTIONS or text in lex.SUBJECT_PRONOUNS:
+    if text in lex.CONJUNCTIONS | lex.SUBJECT_PRONOUNS or _opens_clause(text, following):
+        return Role.BREAK
+    if text == "it" and previous and previous.role is Role.BREAK:
         return Role.BREAK
     if text in lex.AUXILIARIES:
         return Role.AUXILIARY
@@ -87,13 +90,15 @@ def _role(word: Any, before: list[Token], following: Any) -> Role:
         return Role.AUXILIARY
     if text in lex.PREPOSITIONS and not (previous and previous.role is Role.DETERMINER):
         return Role.PREPOSITION
-    if text in lex.RELATIVE_PLACES and after in ("to", "of", "from", "by"):
+    if after in ("to", "of", "from", "by") and text in lex.RELATIVE_PLACES:
         return Role.PREPOSITION
     if text in lex.DIRECTIONS:
         return _direction_role(text, before, after)
-    if text in lex.NEGATIONS:
+    if text in lex.NEGATIONS or (text in lex.PLACE_ADVERBS and not opens_noun):
         return Role.ADVERB
-    if text.endswith("ing") and len(text) > 4 and text not in lex.NOUNS_IN_ING and text != "swing":
+    if text in lex.NOUNS_IN_ING:
+        return Role.NOUN
+    if text.endswith("ing") and len(text) > 4:
         return Role.VERB
     if text in lex.MOTION_ADJECTIVES and not opens_noun and not _starts_noun(following):
         return Role.ADVERB
@@ -102,6 +107,12 @@ def _role(word: Any, before: list[Token], following: Any) -> Role:
     if _is_verb(word, before, opens_noun, in_noun):
         return Role.VERB
     return Role.NOUN
+
+
+def _opens_clause(text: str, following: Any) -> bool:
+    if text not in lex.CLAUSE_OPENERS or following is None:
+        return False
+    return following.text.endswith("ing") or following.text in lex.SUBJECT_PRONOUNS | {"it"}
 
 
 def _is_infinitive(word: Any) -> bool:
@@ -120,7 +131,7 @@ def _direction_role(text: str, before: list[Token], after: str) -> Role:
         return Role.VERB  # "the parrot that left the pole"
     if previous.text in ("from", "to", "on", "at", "in", "of", "towards", "toward"):
         return Role.NOUN
-    if after in ("of", "from") and text in lex.SIDES and previous.role is not Role.VERB:
+    if after == "of":
         return Role.PREPOSITION
     if previous.role is Role.NOUN and previous.text in ("far", "upper", "lower", "top", "bottom"):
         return Role.NOUN
