@@ -12,6 +12,6 @@ class Departures:
     predictive_linking: bool = True  # link by predicted position as well as by embedding
     track_suppression: bool = True  # a sentence's tracks keep apart
     late_tracks: bool = True  # tracks also start in the last frame and run backwards
-    static_fusion: bool = True  # object tokens are compared with the static words
+    word_fusion: bool = True  # looks, neighbours and motion are compared with their words
     pixel_positions: bool = True  # pixel features know where they are
     all_objects: bool = True  # the frame loss covers unreferred objects too

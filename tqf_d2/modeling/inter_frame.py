@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from vos_d2.modeling.layers import Attention, mlp
+from vos_d2.modeling.layers import Attention, mlp, start_small
 
+from .agreement import Agreement
 from .geometry import MOTION_CUES, motion_cues
 from .linking import Objects, link
 
@@ -25,6 +26,8 @@ class Step(nn.Module):
         super().__init__()
         self.layer = layer
         self.norm = nn.LayerNorm(dim) if residual else None
+        if residual:
+            start_small([part for part in layer.modules() if isinstance(part, nn.Linear)][-1])
 
     def forward(self, tokens: Tensor, *context: Tensor) -> Tensor:
         output = self.layer(tokens, *context)
@@ -39,12 +42,16 @@ class InterFrameAggregation(nn.Module):
         heads: int,
         feedforward_dim: int,
         with_motion: bool,
+        word_fusion: bool,
         residuals: bool,
         predictive_linking: bool,
     ) -> None:
         super().__init__()
         self.predictive_linking = predictive_linking
-        self.motion = mlp(MOTION_CUES, 2 * dim, dim) if with_motion else None
+        self.motion = None
+        if with_motion:
+            self.motion = nn.Sequential(mlp(MOTION_CUES, 2 * dim, dim), nn.LayerNorm(dim))
+        self.agreement = Agreement(dim) if with_motion and word_fusion else None
         self.local = Step(Attention(dim, heads), dim, residuals)
         self.semantic = Step(Attention(dim, heads), dim, residuals)
         self.temporal = Step(Attention(dim, heads), dim, residuals)
@@ -58,7 +65,10 @@ class InterFrameAggregation(nn.Module):
         if self.motion is not None:
             centroids, sizes = objects.boxes.transpose(1, 2).split(2, -1)
             paths = torch.cat([centroids, sizes.log().mean(-1, keepdim=True) / 2], -1)
-            tokens = tokens + self.motion(motion_cues(paths, objects.confidence.mT, times))
+            motion = self.motion(motion_cues(paths, objects.confidence.mT, times))
+            if self.agreement is not None:
+                motion = self.agreement(motion, queries.mean(1))
+            tokens = tokens + motion
 
         frames = torch.arange(len(times), device=times.device)
         tokens = self.local(tokens, tokens, (frames - frames[:, None]).abs() <= 1)  # eq. 13

@@ -5,51 +5,58 @@ import math
 import torch
 from torch import Tensor, nn
 
-from vos_d2.modeling.layers import SINE_WIDTH, Attention, mlp, sine_code
+from vos_d2.modeling.layers import SINE_WIDTH, Attention, masked_mean, mlp, sine_code, start_small
 
+from .agreement import Agreement
 from .geometry import Layout, relative_positions
 from .text import TextFeatures
 
 
 class IntraFrameAggregation(nn.Module):
-    def __init__(self, *, dim: int, heads: int, signed_geometry: bool, static_fusion: bool) -> None:
+    def __init__(self, *, dim: int, heads: int, signed_geometry: bool, word_fusion: bool) -> None:
         super().__init__()
         self.heads = heads
         self.signed_geometry = signed_geometry
+        self.word_fusion = word_fusion
         self.geometry = mlp(3 * SINE_WIDTH, dim, dim)
-        self.geometry_bias = nn.Linear(dim, heads, bias=False)
-        self.subject = nn.Linear(dim, dim)
+        self.geometry_bias = start_small(nn.Linear(dim, heads, bias=False))
+        self.subject = start_small(nn.Linear(dim, dim))
         self.neighbour = nn.Linear(dim, dim, bias=False)
         self.attention = Attention(dim, heads)
         self.mlp = mlp(dim, dim, dim)
         if signed_geometry:
             self.geometry_norm = nn.LayerNorm(dim)
             self.gate = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, dim))
-        self.fusion = StaticFusion(dim) if static_fusion else None
+        if word_fusion:
+            self.looks = mlp(dim, dim, dim)
+            self.agreement = Agreement(dim)
 
     def forward(self, tokens: Tensor, layout: Layout, queries: Tensor, text: TextFeatures) -> Tensor:
         """O [S, T, N, C] and Q_Intra [S, I, C] give O', [S, T, N, C]."""
-        selected = self.select(queries, self.relations(tokens, layout))
-        if self.signed_geometry:  # lets the MLP compare the offset found with the one asked for
-            selected = selected * self.gate(queries.mean(1))[:, None, None]
-        if self.fusion is not None:
-            tokens = self.fusion(tokens, text)
-        return tokens + self.mlp(selected)  # eq. 12
+        neighbours = tokens
+        if self.word_fusion:  # a landmark is named like a subject, so one comparison serves both
+            looks = self.looks(tokens)
+            neighbours = self.agreement(looks, masked_mean(text.words, text.relational))
+            tokens = tokens + self.agreement(looks, text.appearance)
 
-    def relations(self, tokens: Tensor, layout: Layout) -> Tensor:
-        """R: [S, T, N, N, C], from object i to object j. The diagonal is never used."""
         offsets = relative_positions(layout, self.signed_geometry)  # eq. 9
         geometry = self.geometry(sine_code(offsets / 4)).relu()  # eq. 10
+        relations = self.relate(tokens, neighbours, geometry)  # eq. 11
+        if self.signed_geometry:  # the right neighbour, and on the side that the query asks for
+            side = 1 + self.gate(queries.mean(1))[:, None, None, None]
+            relations = relations * self.geometry_norm(geometry * side)
+        return tokens + self.mlp(self.select(queries, relations))  # eq. 12
 
-        split = self.attention.split_heads
-        subjects, neighbours = split(self.subject(tokens)), split(self.neighbour(tokens))
-        logits = (subjects @ neighbours.mT / math.sqrt(subjects.shape[-1])).movedim(2, -1)
+    def relate(self, tokens: Tensor, neighbours: Tensor, geometry: Tensor) -> Tensor:
+        """R: [S, T, N, N, C], from object i to object j."""
+        queries = self.attention.split_heads(self.subject(tokens))
+        keys = self.attention.split_heads(self.neighbour(neighbours))
+        logits = (queries @ keys.mT / math.sqrt(keys.shape[-1])).movedim(2, -1)
         weights = _softmax_over_others(logits + self.geometry_bias(geometry))
         # Scaled so that even attention leaves a neighbour's token at its usual size.
         weights = weights * (tokens.shape[2] - 1)
-        values = tokens.unflatten(-1, (self.heads, -1))[:, :, None]
-        relations = (weights[..., None] * values).flatten(-2)  # eq. 11
-        return relations + self.geometry_norm(geometry) if self.signed_geometry else relations
+        values = neighbours.unflatten(-1, (self.heads, -1))[:, :, None]
+        return (weights[..., None] * values).flatten(-2)
 
     def select(self, queries: Tensor, relations: Tensor) -> Tensor:
         """[S, T, N, C]: the mean over queries of their attention on each object's relations."""
@@ -72,17 +79,3 @@ def _softmax_over_others(logits: Tensor) -> Tensor:
     """Softmax of [..., N, N, H] over j, without j = i."""
     itself = torch.eye(logits.shape[-2], dtype=torch.bool, device=logits.device)
     return logits.masked_fill(itself[..., None], -math.inf).softmax(-2)
-
-
-class StaticFusion(nn.Module):
-    """Write into each token how well it agrees with the static words."""
-
-    def __init__(self, dim: int) -> None:
-        super().__init__()
-        self.looks = mlp(dim, dim, dim)
-        self.words = nn.Linear(dim, dim)
-        self.agreement = nn.Sequential(nn.LayerNorm(dim), mlp(dim, dim, dim))
-
-    def forward(self, tokens: Tensor, text: TextFeatures) -> Tensor:
-        words = self.words(text.appearance)[:, None, None]
-        return tokens + self.agreement(self.looks(tokens) * words)

@@ -148,12 +148,13 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
         intra_frame=IntraFrameAggregation(
             **width,
             signed_geometry=departures.signed_geometry,
-            static_fusion=departures.static_fusion,
+            word_fusion=departures.word_fusion,
         ),
         inter_frame=InterFrameAggregation(
             **width,
             feedforward_dim=model.FEEDFORWARD_DIM,
             with_motion=departures.motion_cues,
+            word_fusion=departures.word_fusion,
             residuals=departures.residuals,
             predictive_linking=departures.predictive_linking,
         ),

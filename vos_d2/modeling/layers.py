@@ -12,10 +12,18 @@ from torch.nn import functional as F
 def mlp(*widths: int, start_at_zero: bool = False) -> nn.Sequential:
     """Linear layers with ReLUs between them. One that starts at zero suits a residual branch."""
     linears = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
-    if start_at_zero:
-        nn.init.zeros_(linears[-1].weight)
-        nn.init.zeros_(linears[-1].bias)
+    for linear in linears:  # PyTorch's default would shrink the signal at every layer
+        nn.init.kaiming_uniform_(linear.weight, nonlinearity="relu")
+        nn.init.zeros_(linear.bias)
+    linears[-1].weight.data *= 0 if start_at_zero else math.sqrt(0.5)  # no ReLU follows it
     return nn.Sequential(*[part for linear in linears for part in (nn.ReLU(), linear)][1:])
+
+
+def start_small(linear: nn.Linear) -> nn.Linear:
+    """Shrink a new layer, so that its noise does not drown what it is added to."""
+    for parameter in linear.parameters():
+        parameter.data *= 0.1
+    return linear
 
 
 SINE_WIDTH = 16
