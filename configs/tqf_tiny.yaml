@@ -23,10 +23,10 @@ MODEL:
 INPUT:
   FRAMES_PER_CLIP: 5
   SENTENCES_PER_CLIP: 8
-  SMALLEST_CROP: 0.85
+  SMALLEST_CROP: 1.0  # a cropped frame is mostly padded to a larger size, which costs time
 SOLVER:
   BASE_LR: 0.001
-  MAX_ITER: 6000
+  MAX_ITER: 5400
   CHECKPOINT_PERIOD: 500
 DATALOADER:
   NUM_WORKERS: 0

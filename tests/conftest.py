@@ -1,7 +1,13 @@
+import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
+from scipy.io import savemat
+
+from vos_d2.data.shapes import Split, write_split
 
 
 @pytest.fixture(scope="session")
@@ -9,4 +15,31 @@ def sample_data():
     folder = Path(os.environ.get("VOS_SAMPLE_DATA", "unset"))
     if not folder.is_dir():
         pytest.skip("VOS_SAMPLE_DATA does not name the folder of real sample data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shapes_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data") / "clips"
+    write_split(Split(seed=100, scenes=4, frames=6), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def jhmdb_folder(tmp_path_factory):
+    """Two clips in the official layout, with more PNGs than masks, as in the real download."""
+    folder, samples = tmp_path_factory.mktemp("jhmdb"), []
+    for name in ("one", "two"):
+        frames, masks = folder / "Rename_Images/run" / name, folder / "puppet_mask/run" / name
+        frames.mkdir(parents=True)
+        masks.mkdir(parents=True)
+        person = np.zeros((48, 64, 4), np.uint8)
+        for t in range(5):
+            Image.new("RGB", (64, 48), (t, 0, 0)).save(frames / f"{t + 1:05d}.png")
+            person[10:30, 10 * t : 10 * t + 8, t : t + 1] = 1
+        savemat(masks / "puppet_mask.mat", {"part_mask": person})
+        for number in (4, 1):
+            frame = f"./jhmdb_sentences/Rename_Images/run/{name}/{number:05d}.png"
+            samples.append([name, frame, "puppet_mask.mat", 4, "man running right"])
+    (folder / "jhmdb_sentences_samples_metadata.json").write_text(json.dumps(samples))
     return folder

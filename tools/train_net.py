@@ -24,18 +24,11 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run(args: argparse.Namespace) -> Any:
-    from detectron2.config import get_cfg
-
-    from tqf_d2 import add_tqf_config
     from tqf_d2.trainer import TQFTrainer
-    from vos_d2.config import merge_settings, read_config_file
     from vos_d2.engine.setup import set_up_run
 
     with exit_on_user_error():
-        cfg = get_cfg()
-        add_tqf_config(cfg)
-        merge_settings(cfg, read_config_file(args.config_file), args.opts)
-        cfg.freeze()
+        cfg = TQFTrainer.load_config(args.config_file, args.opts)
         set_up_run(cfg, args)
         if args.eval_only:
             return TQFTrainer.evaluate_checkpoint(cfg)

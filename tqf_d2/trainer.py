@@ -11,6 +11,7 @@ from vos_d2.engine.loader import Clip, EvalLoader, TrainLoader
 from vos_d2.engine.trainer import VideoTrainer
 from vos_d2.errors import UserError
 
+from .config import add_tqf_config, check_tqf_config
 from .data.catalog import load_records
 from .data.mapper import ClipMapper
 from .evaluation import EVALUATORS
@@ -21,6 +22,9 @@ PICTURED_FRAMES = 4
 
 
 class TQFTrainer(VideoTrainer):
+    add_config = staticmethod(add_tqf_config)
+    check_config = staticmethod(check_tqf_config)
+
     @classmethod
     def build_train_loader(cls, cfg: CfgNode) -> TrainLoader:
         if not cfg.DATASETS.TRAIN:
@@ -54,6 +58,8 @@ class TQFTrainer(VideoTrainer):
         shown = np.unique(np.linspace(0, len(frames) - 1, PICTURED_FRAMES, dtype=int))
         rows = [
             np.hstack([draw_overlay(frames[t], result.masks[t], sentence) for t in shown])
-            for sentence, result in zip(clip["sentences"][:PICTURED_SENTENCES], output, strict=False)
+            for sentence, result in zip(
+                clip["sentences"][:PICTURED_SENTENCES], output, strict=False
+            )
         ]
         return np.vstack(rows)

@@ -2,14 +2,18 @@
 
 import difflib
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 
 import torch
 import yaml
 from detectron2.config import CfgNode
+from detectron2.utils.file_io import PathManager
 
 from . import model_zoo
 from .errors import UserError
+
+PathManager.set_logging(False)  # its telemetry prints a traceback whenever a config is read
 
 
 def add_video_config(cfg: CfgNode) -> None:
@@ -62,6 +66,12 @@ def merge_settings(cfg: CfgNode, from_file: CfgNode, overrides: Sequence[str]) -
             cfg.merge_from_list([key, repr(value) if isinstance(value, str) else value])
         except ValueError as error:
             raise UserError(f"{key} takes a value like {known[key]!r}, not {value!r}.") from error
+
+
+def require_at_least(cfg: CfgNode, least: int, *keys: str) -> None:
+    for key in keys:
+        if (value := attrgetter(key)(cfg)) < least:
+            raise UserError(f"{key} is {value}. Make it at least {least}.")
 
 
 def _leaves(node: CfgNode, prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -46,7 +46,22 @@ def test_empty_or_endless_sentences_are_refused(text):
 
 def test_any_jumble_keeps_every_character_in_place():
     rng = random.Random(0)
-    parts = ["the", "left", "of", "to", "'s", ",", "moving", "İ", "熊", "is", "by", "up", "\t", "a-b"]
+    parts = [
+        "the",
+        "left",
+        "of",
+        "to",
+        "'s",
+        ",",
+        "moving",
+        "İ",
+        "熊",
+        "is",
+        "by",
+        "up",
+        "\t",
+        "a-b",
+    ]
     for _ in range(200):
         text = " ".join(rng.choices(parts, k=rng.randint(0, 8))) + rng.choice([" x", " to", " the"])
         words = split_expression(text).words

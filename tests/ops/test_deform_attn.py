@@ -77,7 +77,9 @@ def test_is_a_well_formed_operator():
     value, shapes, locations, weights = random_inputs(CASES[1])
     sizes = [side for shape in shapes for side in shape]
     arguments = value.requires_grad_(), sizes, locations.requires_grad_(), weights.requires_grad_()
-    assert set(torch.library.opcheck(torch.ops.vos.ms_deform_attn, arguments).values()) == {"SUCCESS"}
+    assert set(torch.library.opcheck(torch.ops.vos.ms_deform_attn, arguments).values()) == {
+        "SUCCESS"
+    }
 
 
 def test_takes_shapes_as_a_tensor_and_strided_inputs():
@@ -91,7 +93,9 @@ def test_takes_shapes_as_a_tensor_and_strided_inputs():
 @pytest.mark.parametrize("location", [float("nan"), float("inf"), -1e30])
 def test_locations_that_are_not_finite_sample_nothing(location):
     value, shapes, locations, weights = random_inputs(CASES[0])
-    results = output_and_gradients(ms_deform_attn, value, shapes, locations.fill_(location), weights)
+    results = output_and_gradients(
+        ms_deform_attn, value, shapes, locations.fill_(location), weights
+    )
     assert not any(result.any() for result in results)
 
 

@@ -89,7 +89,11 @@ class ClipMapper:
         return clip | {"ranked": record["ranked_frames"], "record": record}
 
     def _clip(
-        self, frames: np.ndarray, indices: Sequence[int], sentences: list[str], size: tuple[int, int]
+        self,
+        frames: np.ndarray,
+        indices: Sequence[int],
+        sentences: list[str],
+        size: tuple[int, int],
     ) -> dict[str, Any]:
         return {
             "frames": torch.from_numpy(frames).permute(0, 3, 1, 2),

@@ -37,4 +37,6 @@ def read_json(path: Path) -> Any:
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}. See docs/datasets.md.") from error
     except ValueError as error:
-        raise UserError(f"{path} is not valid JSON ({error}). Mend it or download it again.") from error
+        raise UserError(
+            f"{path} is not valid JSON ({error}). Mend it or download it again."
+        ) from error

@@ -77,7 +77,12 @@ def _average_precision(samples: list[Sample]) -> float:
             detections.append({**common, "segmentation": mask, "score": score})
     with redirect_stdout(io.StringIO()):
         coco = COCO()
-        coco.dataset = {"info": {}, "images": images, "annotations": truths, "categories": [{"id": 1}]}
+        coco.dataset = {
+            "info": {},
+            "images": images,
+            "annotations": truths,
+            "categories": [{"id": 1}],
+        }
         coco.createIndex()
         evaluation = COCOeval(coco, coco.loadRes(detections), "segm")
         evaluation.evaluate()

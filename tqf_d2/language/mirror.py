@@ -8,8 +8,12 @@ from .tagging import Role, Token, tag
 from .text import normalize_expression
 
 _HANDED = re.compile(r"left|right|clock|east|west|starboard")
-_SIDE = re.compile(r"((?:upper|lower|top|bottom|far)-)?(left|right)(most|wards?|-most|-side|-hand)?")
-_INNOCENT = re.compile(r"(b|f|up|w|sp|down)right\w*|cleft|(b|l|f|y|br)east\w*|lowest|newest|slowest")
+_SIDE = re.compile(
+    r"((?:upper|lower|top|bottom|far)-)?(left|right)(most|wards?|-most|-side|-hand)?"
+)
+_INNOCENT = re.compile(
+    r"(b|f|up|w|sp|down)right\w*|cleft|(b|l|f|y|br)east\w*|lowest|newest|slowest"
+)
 _OTHER_WAY = {"left": "right", "right": "left"}
 # After these, "right" may mean "exactly".
 _EXACTLY = lex.PREPOSITIONS | {"now", "here", "there", "away", "ahead", "back", "where", "when"}
@@ -29,9 +33,9 @@ def mirror_expression(text: str) -> str | None:
             continue
         if token.text in lex.ROTATIONS:
             swapped = "counter-clockwise" if token.text == "clockwise" else "clockwise"
-        elif not (side := _SIDE.fullmatch(token.text)):
-            return None
-        elif token.text in lex.SIDES and not _is_direction(tokens, index):
+        elif not (side := _SIDE.fullmatch(token.text)) or (
+            token.text in lex.SIDES and not _is_direction(tokens, index)
+        ):
             return None
         else:
             swapped = token.text.replace(side[2], _OTHER_WAY[side[2]])
@@ -53,6 +57,12 @@ def _is_direction(tokens: list[Token], index: int) -> bool:
     # "Turning left" is sure; "the bird left" and "the one that is left" are not.
     skipped = (Role.ADVERB, Role.PREPOSITION)
     before = [t for t in tokens[:index] if t.role not in skipped or t.text in lex.SIDES]
-    if len(before) > 1 and before[-1].text in ("and", "or", "then") and before[-2].text in lex.SIDES:
+    if (
+        len(before) > 1
+        and before[-1].text in ("and", "or", "then")
+        and before[-2].text in lex.SIDES
+    ):
         return True
-    return bool(before) and before[-1].role is Role.VERB and before[-1].base not in ("get", "remain")
+    return (
+        bool(before) and before[-1].role is Role.VERB and before[-1].base not in ("get", "remain")
+    )

@@ -87,7 +87,9 @@ class Phrase:
     @property
     def has_noun(self) -> bool:
         """False while the noun is still to come, as after "the" or "the two fighting"."""
-        return any(t.role is Role.NOUN and (not t.is_modifier or t.text == "one") for t in self.noun)
+        return any(
+            t.role is Role.NOUN and (not t.is_modifier or t.text == "one") for t in self.noun
+        )
 
     @property
     def is_about_own_body(self) -> bool:
@@ -96,7 +98,9 @@ class Phrase:
 
     @property
     def is_about_own_path(self) -> bool:
-        return self.head in lex.PATH_NOUNS and not self.is_landmark and "on" not in self.prepositions
+        return (
+            self.head in lex.PATH_NOUNS and not self.is_landmark and "on" not in self.prepositions
+        )
 
     @property
     def is_landmark(self) -> bool:
@@ -109,7 +113,9 @@ class Phrase:
         groups = dict.fromkeys(self.lead, self.group)
         for token in self.noun:
             if token.role is not Role.DETERMINER:
-                groups[token] = _attribute_group(token) if self.group is Group.STATIC else self.group
+                groups[token] = (
+                    _attribute_group(token) if self.group is Group.STATIC else self.group
+                )
         return groups
 
 
@@ -164,7 +170,9 @@ def _ends_lead(token: Token, phrase: Phrase, ahead: list[Token]) -> bool:
         governs = bool(ahead) and ahead[0].role in (Role.NOUN, Role.DETERMINER)
         return governs or token.text not in lex.PARTICLES
     locates = token.text in lex.PLACE_ADVERBS - {"together"}
-    locates |= token.text in ("just", "directly") and bool(ahead) and ahead[0].role is Role.PREPOSITION
+    locates |= (
+        token.text in ("just", "directly") and bool(ahead) and ahead[0].role is Role.PREPOSITION
+    )
     return token.role is Role.VERB or locates
 
 

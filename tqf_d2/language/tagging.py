@@ -59,7 +59,9 @@ def tag(text: str) -> list[Token]:
 
 
 def _base(word: Any) -> str:
-    stem = word.text.removesuffix("ing") if word.text.endswith("ing") else word.text.removesuffix("s")
+    stem = (
+        word.text.removesuffix("ing") if word.text.endswith("ing") else word.text.removesuffix("s")
+    )
     known = lex.MOTION_VERBS | lex.INTERACTION_VERBS | lex.LOOK_VERBS
     guesses = (stem, stem + "e", stem[:-1])[: 3 if word.text.endswith("ing") else 1]
     return next((guess for guess in guesses if guess in known), word.lemma_)
@@ -69,12 +71,16 @@ def _role(word: Any, before: list[Token], following: Any) -> Role:
     text, after = word.text, following.text if following is not None else ""
     previous = before[-1] if before else None
     opens_noun = previous is None or previous.role is Role.DETERMINER
-    in_noun = opens_noun or (previous is not None and previous.role is Role.NOUN and previous.is_modifier)
+    in_noun = opens_noun or (
+        previous is not None and previous.role is Role.NOUN and previous.is_modifier
+    )
 
     if not any(character.isalnum() for character in text):
         return Role.BREAK
     if text in lex.DETERMINERS:
-        is_pronoun = (text, after) == ("each", "other") or word.pos_ == "PRON" and not after.isalpha()
+        is_pronoun = (text, after) == ("each", "other") or (
+            word.pos_ == "PRON" and not after.isalpha()
+        )
         return Role.NOUN if is_pronoun else Role.DETERMINER
     if text == "that" and previous is None:
         return Role.DETERMINER
@@ -140,7 +146,9 @@ def _direction_role(text: str, before: list[Token], after: str) -> Role:
 
 def _is_verb(word: Any, before: list[Token], opens_noun: bool, in_noun: bool) -> bool:
     if opens_noun:
-        return word.tag_ == "VBN" and word.text.endswith(("ed", "en")) and word.text not in lex.COLOURS
+        return (
+            word.tag_ == "VBN" and word.text.endswith(("ed", "en")) and word.text not in lex.COLOURS
+        )
     if word.text in lex.COLOURS | lex.CLOTHES or before[-1].role is Role.PREPOSITION:
         return False
     if in_noun and before[-1].text != "one":
@@ -149,5 +157,7 @@ def _is_verb(word: Any, before: list[Token], opens_noun: bool, in_noun: bool) ->
         return True
     clause_has_verb = False
     for token in before:
-        clause_has_verb = token.role is Role.VERB or (clause_has_verb and token.role is not Role.BREAK)
+        clause_has_verb = token.role is Role.VERB or (
+            clause_has_verb and token.role is not Role.BREAK
+        )
     return not clause_has_verb and _base(word) in lex.MOTION_VERBS | lex.INTERACTION_VERBS

@@ -10,5 +10,9 @@ def normalize_expression(text: str) -> str:
             f"The sentence has {len(text)} characters. Shorten it to {MOST_CHARACTERS} or fewer."
         )
     if not any(character.isalnum() for character in text):
-        raise UserError("The sentence is empty. Describe the object, as in 'the bear walking left'.")
-    return " ".join(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split()).rstrip(". ")
+        raise UserError(
+            "The sentence is empty. Describe the object, as in 'the bear walking left'."
+        )
+    return " ".join(text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split()).rstrip(
+        ". "
+    )

@@ -29,6 +29,7 @@ class Outputs:
 
     pixels: Tensor  # [T, C, h, w]
     frames: list[FramePrediction]
+    frame_references: Tensor | None  # [S, T, N]: if the token is an object, is it referred to?
     point_tracks: PointTracks
     track_similarity: Tensor  # [S, G]
     trajectory_tokens: Tensor  # [S, N, T, C]
@@ -39,6 +40,16 @@ def consistency_loss(tokens: Tensor) -> Tensor:
     """Eq. 16 on linked tokens [..., T, C]; zero for a single frame."""
     change = 1 - F.cosine_similarity(tokens[..., :-1, :], tokens[..., 1:, :], dim=-1)
     return change.sum() / max(change.numel(), 1)
+
+
+def reference_loss(logits: Tensor, pairs: Tensor, referred: Tensor) -> Tensor:
+    """Of the tokens matched to objects [T, S, N, O], which are referred to?
+
+    Unlike the video loss, this teaches the words before linking works.
+    """
+    labels = (pairs & referred[:, None]).any(-1).float()
+    losses = F.binary_cross_entropy_with_logits(logits.transpose(0, 1), labels, reduction="none")
+    return (losses * pairs.any(-1)).sum() / (len(pairs) * referred.sum(-1).clamp(min=1).sum())
 
 
 def track_loss(similarity: Tensor, tracks: PointTracks, targets: Targets) -> Tensor:
@@ -74,20 +85,28 @@ class Criterion:
         for layer in outputs.frames:
             pixels, truth = fine if layer is outputs.frames[-1] else coarse
             masks = layer.mask_embeddings.float().transpose(0, 1).flatten(1, 2) @ pixels
-            layers.append(self.set_loss(layer.logits.float().transpose(0, 1), masks, truth, wanted))
+            layer_losses, pairs = self.set_loss(
+                layer.logits.float().transpose(0, 1), masks, truth, wanted
+            )
+            layers.append(layer_losses)
 
         # For the video loss, the whole clip is one image.
         (pixels, truth), candidates = fine, outputs.candidates
         masks = candidates.mask_embeddings.float().flatten(0, 1).transpose(0, 1) @ pixels
         masks, truth = (x.transpose(0, 1).flatten(1)[None] for x in (masks, truth))
         wanted = targets.referred & visible.any(0)
-        video = self.set_loss(candidates.logits.float()[None], masks, truth, wanted[None])
+        video, _ = self.set_loss(candidates.logits.float()[None], masks, truth, wanted[None])
 
         losses = {}
         for name in video:
             frame_loss = torch.stack([layer[name] for layer in layers]).mean()
             losses[f"loss_frame_{name}"] = self.frame_weight * frame_loss
             losses[f"loss_video_{name}"] = self.video_weight * video[name]
+        if outputs.frame_references is not None:
+            reference = reference_loss(outputs.frame_references.float(), pairs, targets.referred)
+            losses["loss_frame_reference"] = (
+                self.frame_weight * self.set_loss.class_weight * reference
+            )
         consistency = consistency_loss(outputs.trajectory_tokens.float())
         tracks = track_loss(outputs.track_similarity.float(), outputs.point_tracks, targets)
         losses["loss_consistency"] = self.consistency_weight * consistency

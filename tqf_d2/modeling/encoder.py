@@ -52,7 +52,9 @@ class VideoEncoder(nn.Module):
     def forward(self, frames: Tensor) -> VideoFeatures:
         """frames: uint8 RGB [T, 3, height, width]."""
         images = pad_frames((frames - self.pixel_mean) / self.pixel_std)
-        features = list(self.backbone(images.contiguous(memory_format=torch.channels_last)).values())
+        features = list(
+            self.backbone(images.contiguous(memory_format=torch.channels_last)).values()
+        )
         # Its narrow GroupNorms are up to 50 times slower on channels-last input on the CPU.
         decoded = self.pixel_decoder([maps.contiguous() for maps in features])
         *levels, pixels = map(self._locate, [*decoded.multi_scale_features, decoded.mask_features])

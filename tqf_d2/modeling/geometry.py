@@ -19,21 +19,25 @@ class Layout:
 
 
 @torch.no_grad()
-def measure_masks(mask_embeddings: Tensor, pixels: Tensor) -> Layout:
+def coarse_masks(mask_embeddings: Tensor, pixels: Tensor) -> Tensor:
+    """[S, T, N, h, w], from 0 to 1: soft at an object's edge, and exactly zero away from it."""
+    return F.hardsigmoid(torch.einsum("stnc,tchw->stnhw", mask_embeddings, pixels).float())
+
+
+def measure_masks(masks: Tensor) -> Layout:
     """Sizes come from second moments, which a few stray pixels disturb less than a tight box."""
-    height, width = pixels.shape[-2:]
-    logits = torch.einsum("stnc,tcp->stnp", mask_embeddings, pixels.flatten(2))
-    with torch.autocast(pixels.device.type, enabled=False):
-        masks = F.hardsigmoid(logits.float())  # exactly zero away from the object
-        pixel = 1 / min(height, width)
-        points = pixel_centres(height, width, masks.device).flatten(0, 1)
-        points = points * points.new_tensor([width * pixel, height * pixel])
+    height, width = masks.shape[-2:]
+    pixel = 1 / min(height, width)
+    points = pixel_centres(height, width, masks.device).flatten(0, 1)
+    points = points * points.new_tensor([width * pixel, height * pixel])
+    masks = masks.flatten(-2).contiguous()
+    with torch.autocast(masks.device.type, enabled=False):
         areas = masks.sum(-1, keepdim=True).clamp(min=1e-3)
         centroids = masks @ points / areas
         variances = (masks @ points.square() / areas - centroids.square()).clamp(min=0)
         sizes = (12 * variances + pixel**2).sqrt()  # exact for a rectangle
 
-        binary = (logits > 0).float()
+        binary = masks.round()
         shared = binary @ binary.mT
         own = shared.diagonal(dim1=-2, dim2=-1)
         overlaps = shared / (own[..., None] + own[..., None, :] - shared).clamp(min=1)

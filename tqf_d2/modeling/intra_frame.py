@@ -31,7 +31,9 @@ class IntraFrameAggregation(nn.Module):
             self.looks = mlp(dim, dim, dim)
             self.agreement = Agreement(dim)
 
-    def forward(self, tokens: Tensor, layout: Layout, queries: Tensor, text: TextFeatures) -> Tensor:
+    def forward(
+        self, tokens: Tensor, layout: Layout, queries: Tensor, text: TextFeatures
+    ) -> Tensor:
         """O [S, T, N, C] and Q_Intra [S, I, C] give O', [S, T, N, C]."""
         neighbours = tokens
         if self.word_fusion:  # a landmark is named like a subject, so one comparison serves both

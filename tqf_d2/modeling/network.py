@@ -10,11 +10,12 @@ from vos_d2.modeling.layers import sample_points
 from .criterion import Outputs
 from .encoder import MASK_STRIDE, VideoEncoder, VideoFeatures
 from .frame_decoder import FrameDecoder, FrameMemory, FramePrediction
-from .geometry import measure_masks
+from .geometry import coarse_masks, measure_masks
 from .head import Candidates
 from .inter_frame import InterFrameAggregation
 from .intra_frame import IntraFrameAggregation
 from .linking import Objects
+from .looks import PooledLooks
 from .queries import AppearanceQueries, InterFrameQueries, IntraFrameQueries
 from .text import TextEncoder, TextFeatures, TokenizedExpression
 from .tracker import LucasKanadeTracker, PointTracks
@@ -39,9 +40,11 @@ class TripleQueryFormer(nn.Module):
         intra_frame_queries: IntraFrameQueries,
         inter_frame_queries: InterFrameQueries,
         frame_decoder: FrameDecoder,
+        looks: PooledLooks | None,
         intra_frame: IntraFrameAggregation,
         inter_frame: InterFrameAggregation,
         head: nn.Module,
+        frame_head: nn.Module | None,
     ) -> None:
         super().__init__()
         self.encoder = encoder
@@ -52,9 +55,11 @@ class TripleQueryFormer(nn.Module):
         self.intra_frame_queries = intra_frame_queries
         self.inter_frame_queries = inter_frame_queries
         self.frame_decoder = frame_decoder
+        self.looks = looks
         self.intra_frame = intra_frame
         self.inter_frame = inter_frame
         self.head = head
+        self.frame_head = frame_head
 
     def forward(
         self, frames: Tensor, times: Tensor, expressions: list[TokenizedExpression]
@@ -66,7 +71,10 @@ class TripleQueryFormer(nn.Module):
         objects, predictions = self.find_objects(video, self.frame_decoder.remember(video), text)
         grid = _track_grid(points, video.pixels.split(1))
         candidates, trajectories, similarity = self.choose(objects, grid, text, times)
-        return Outputs(video.pixels, predictions, points, similarity, trajectories, candidates)
+        references = None if self.frame_head is None else self.frame_head(objects.tokens)[..., 0]
+        return Outputs(
+            video.pixels, predictions, references, points, similarity, trajectories, candidates
+        )
 
     def find_objects(
         self, video: VideoFeatures, memory: FrameMemory, text: TextFeatures
@@ -74,11 +82,14 @@ class TripleQueryFormer(nn.Module):
         """Everything that happens within single frames."""
         decoded = self.frame_decoder(self.appearance_queries(video, text), memory)  # eq. 2-4
         last = decoded.predictions[-1]
-        layout = measure_masks(last.mask_embeddings, video.pixels)
+        masks = coarse_masks(last.mask_embeddings, video.pixels)
+        layout, tokens = measure_masks(masks), decoded.tokens
+        if self.looks is not None:
+            tokens = tokens + self.looks(masks, layout.boxes, video)
         queries = self.intra_frame_queries(text)  # eq. 5
-        tokens = self.intra_frame(decoded.tokens, layout, queries, text)  # eq. 9-12
+        related = self.intra_frame(tokens, layout, queries, text)  # eq. 9-12
         confidence = last.logits.detach().float().sigmoid()
-        objects = Objects(tokens, decoded.tokens, last.mask_embeddings, layout.boxes, confidence)
+        objects = Objects(related, tokens, last.mask_embeddings, layout.boxes, confidence)
         return objects, decoded.predictions
 
     def choose(

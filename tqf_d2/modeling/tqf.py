@@ -20,6 +20,7 @@ from .frame_decoder import FrameDecoder
 from .head import TrajectoryHead, VideoTokenHead
 from .inter_frame import InterFrameAggregation
 from .intra_frame import IntraFrameAggregation
+from .looks import PooledLooks
 from .network import TripleQueryFormer
 from .queries import AppearanceQueries, InterFrameQueries, IntraFrameQueries
 from .results import MaskPainter, Result
@@ -145,6 +146,7 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
             layers=model.FRAME_DECODER_LAYERS,
             feedforward_dim=model.FEEDFORWARD_DIM,
         ),
+        looks=PooledLooks(channels, dim) if departures.pooled_looks else None,
         intra_frame=IntraFrameAggregation(
             **width,
             signed_geometry=departures.signed_geometry,
@@ -159,4 +161,5 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
             predictive_linking=departures.predictive_linking,
         ),
         head=TrajectoryHead(dim) if departures.select_trajectories else VideoTokenHead(dim),
+        frame_head=nn.Linear(dim, 1) if departures.all_objects else None,
     )

@@ -40,7 +40,9 @@ class LucasKanadeTracker:
             points = np.concatenate([points, late_points[:, ::-1]])
             visible = np.concatenate([visible, late_visible[:, ::-1]])
             start = np.concatenate([start, start + len(grey) - 1])
-        return PointTracks(*(torch.from_numpy(x).to(frames.device) for x in (points, visible, start)))
+        return PointTracks(
+            *(torch.from_numpy(x).to(frames.device) for x in (points, visible, start))
+        )
 
 
 def _follow(grey: list[np.ndarray], grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

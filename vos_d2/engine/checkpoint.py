@@ -17,6 +17,14 @@ from ..errors import UserError
 from ..modeling.hub import hub_prefixes, leave_out_of_checkpoints
 
 FORMAT_VERSION = 1
+RUN_FILES = [
+    "model_*.pth",
+    "last_checkpoint",
+    "config.yaml",
+    "metrics.json",
+    "events.*",
+    "inference",
+]
 
 logger = logging.getLogger(__name__)
 
@@ -62,6 +70,17 @@ def weights_hash(model: nn.Module) -> str:
     return digest.hexdigest()
 
 
+def set_aside_earlier_run(folder: Path) -> None:
+    """Move checkpoints out of the way of a run that starts afresh in their folder."""
+    if not any(folder.glob("model_*.pth")):
+        return
+    earlier = next(path for n in count(1) if not (path := folder / f"earlier_{n}").exists())
+    earlier.mkdir()
+    for path in [path for pattern in RUN_FILES for path in folder.glob(pattern)]:
+        path.rename(earlier / path.name)
+    logger.warning(f"Starting afresh. The earlier run in this folder is now in {earlier}.")
+
+
 class VideoCheckpointer(DetectionCheckpointer):
     """Stores the config, leaves frozen hub models out, and refuses weights that do not fit."""
 
@@ -88,18 +107,6 @@ class VideoCheckpointer(DetectionCheckpointer):
         partial.replace(path)
         partial.write_text(path.name)
         partial.replace(path.with_name("last_checkpoint"))
-
-    def set_aside_earlier_run(self) -> None:
-        """Move checkpoints out of the way of a run that starts afresh in their folder."""
-        folder = Path(self.save_dir)
-        if not self.save_to_disk or not any(folder.glob("model_*.pth")):
-            return
-        earlier = next(path for n in count(1) if not (path := folder / f"earlier_{n}").exists())
-        earlier.mkdir()
-        for pattern in ("model_*.pth", "last_checkpoint", "metrics.json", "events.*", "inference"):
-            for path in list(folder.glob(pattern)):
-                path.rename(earlier / path.name)
-        logger.warning(f"Starting afresh without --resume. The earlier run is now in {earlier}.")
 
     def _load_file(self, filename: str) -> dict[str, Any]:
         self._filename = filename

@@ -25,7 +25,10 @@ def check_device(device: str) -> None:
 
 def _driver_lists_a_gpu() -> bool:
     program = shutil.which("nvidia-smi")
-    return program is not None and b"GPU" in subprocess.run([program, "-L"], capture_output=True).stdout
+    return (
+        program is not None
+        and b"GPU" in subprocess.run([program, "-L"], capture_output=True).stdout
+    )
 
 
 def _shout(cause: str) -> None:

@@ -68,7 +68,9 @@ class TrainLoader:
 
     def __iter__(self) -> Iterator[list[Clip]]:
         own = range(comm.get_rank(), self.batch_size, comm.get_world_size())
-        indices = ([step * self.batch_size + i for i in own] for step in count(self.first_iteration))
+        indices = (
+            [step * self.batch_size + i for i in own] for step in count(self.first_iteration)
+        )
         yield from _batches(self.sample, indices, self.workers)
 
 

@@ -7,7 +7,6 @@ import torch
 from detectron2.config import CfgNode
 from detectron2.utils import comm
 from detectron2.utils.env import seed_all_rng
-from detectron2.utils.file_io import PathManager
 from detectron2.utils.logger import setup_logger
 
 from ..errors import UserError
@@ -15,19 +14,17 @@ from .device import check_device
 
 
 def set_up_run(cfg: CfgNode, args: argparse.Namespace) -> None:
-    """Like `default_setup`, without its pages of output. Evaluating leaves config.yaml alone."""
+    """Like `default_setup`, without its pages of output."""
     check_device(cfg.MODEL.DEVICE)
     if cfg.SOLVER.AMP.ENABLED and cfg.MODEL.DEVICE == "cpu" and not args.eval_only:
         raise UserError("Mixed-precision training needs a GPU. Set SOLVER.AMP.ENABLED False.")
     output = Path(cfg.OUTPUT_DIR)
     try:
         output.mkdir(parents=True, exist_ok=True)
-        if comm.is_main_process() and not args.eval_only:
-            (output / "config.yaml").write_text(cfg.dump())
+        (output / "log.txt").touch()
     except OSError as error:
         raise UserError(f"Cannot write to {output}: {error.strerror}. Set OUTPUT_DIR.") from error
 
-    PathManager.set_logging(False)  # its telemetry prints a traceback
     rank = comm.get_rank()
     setup_logger(str(output / "log.txt"), rank)
     logger = setup_logger(str(output / "log.txt"), rank, name="vos_d2", abbrev_name="vos_d2")

@@ -3,21 +3,24 @@
 import json
 import logging
 import weakref
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
 import torch
-from detectron2.config import CfgNode
+from detectron2.config import CfgNode, get_cfg
 from detectron2.engine import DefaultTrainer, hooks
 from detectron2.evaluation import inference_context, inference_on_dataset
 from detectron2.modeling import build_model
 from detectron2.utils import comm
+from detectron2.utils.events import EventWriter
 from torch import nn
 
+from ..config import merge_settings, read_config_file
 from ..errors import UserError
-from .checkpoint import VideoCheckpointer, find_weights, weights_hash
+from .checkpoint import VideoCheckpointer, find_weights, set_aside_earlier_run, weights_hash
 from .loader import Clip
 from .optimizer import build_adamw
 
@@ -30,7 +33,19 @@ logging.getLogger("detectron2.engine.train_loop").addFilter(
 
 
 class VideoTrainer(DefaultTrainer):
-    """A subclass gives the two loaders, the evaluator and `draw`."""
+    """A subclass gives its config functions, the two loaders, the evaluator and `draw`."""
+
+    add_config: Callable[[CfgNode], None]
+    check_config: Callable[[CfgNode], None]
+
+    @classmethod
+    def load_config(cls, path: str | Path, overrides: Sequence[str] = ()) -> CfgNode:
+        cfg = get_cfg()
+        cls.add_config(cfg)
+        merge_settings(cfg, read_config_file(path), overrides)
+        cls.check_config(cfg)
+        cfg.freeze()
+        return cfg
 
     def draw(self, clip: Clip, output: Any) -> np.ndarray:
         """An RGB picture of the model's output on a training clip, for TensorBoard."""
@@ -57,11 +72,22 @@ class VideoTrainer(DefaultTrainer):
         if resume and self.checkpointer.has_checkpoint():
             super().resume_or_load(resume=True)
             self.data_loader.first_iteration = self.start_iter
-            return
-        if self.cfg.MODEL.WEIGHTS:
+        elif self.cfg.MODEL.WEIGHTS:
             self.checkpointer.load(find_weights(self.cfg.MODEL.WEIGHTS), checkpointables=[])
+
+    def build_writers(self) -> list[EventWriter]:
+        return []  # they open their files at once, so wait for `train`
+
+    def train(self) -> Any:
+        """Nothing in OUTPUT_DIR changes before this, so a mistyped command disturbs no run."""
         comm.synchronize()
-        self.checkpointer.set_aside_earlier_run()
+        if comm.is_main_process():
+            output = Path(self.cfg.OUTPUT_DIR)
+            if self.start_iter == 0:
+                set_aside_earlier_run(output)
+            (output / "config.yaml").write_text(self.cfg.dump())
+            self.register_hooks([hooks.PeriodicWriter(super().build_writers())])
+        return super().train()
 
     def state_dict(self) -> dict[str, Any]:
         # Detectron2 0.6 leaves the optimizer out.
@@ -118,5 +144,5 @@ class VideoTrainer(DefaultTrainer):
 
 def metrics_file(output_dir: str | Path, dataset: str) -> Path:
     """A dataset given by its path is escaped into a single folder name."""
-    name = quote(dataset, safe="")
-    return Path(output_dir, "inference", name if name.strip(".") else quote(f"{name}/", ""), "metrics.json")
+    name = quote(dataset if dataset.strip(".") else f"{dataset}/", safe="")
+    return Path(output_dir, "inference", name, "metrics.json")

@@ -24,7 +24,9 @@ def build_narrow_resnet_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> ResNet
     norm = partial(nn.GroupNorm, 4)  # the frames of one clip are too alike for batch statistics
     stages = [
         [BasicBlock(inputs, outputs, stride=stride, norm=norm)]
-        for inputs, outputs, stride in zip([stem_width, *widths], widths, [1, 2, 2, 2], strict=False)
+        for inputs, outputs, stride in zip(
+            [stem_width, *widths], widths, [1, 2, 2, 2], strict=False
+        )
     ]
     return ResNet(BasicStem(input_shape.channels, stem_width, norm), stages, out_features=STAGES)
 
@@ -33,10 +35,10 @@ def build_pretrained_backbone(cfg: CfgNode) -> Backbone:
     """The configured backbone, starting from `MODEL.BACKBONE.WEIGHTS` if that is set."""
     backbone = build_backbone(cfg)
     if cfg.MODEL.BACKBONE.WEIGHTS:
-        if cfg.MODEL.RESNETS.STRIDE_IN_1X1 or cfg.INPUT.FORMAT != "RGB":
+        if cfg.MODEL.RESNETS.STRIDE_IN_1X1:
             raise UserError(
                 f"{cfg.MODEL.BACKBONE.WEIGHTS} would load but give wrong features. "
-                "Set MODEL.RESNETS.STRIDE_IN_1X1 False and INPUT.FORMAT RGB."
+                "Set MODEL.RESNETS.STRIDE_IN_1X1 False."
             )
         load_hub_resnet(backbone, cfg.MODEL.BACKBONE.WEIGHTS)
         if not any(parameter.requires_grad for parameter in backbone.parameters()):

@@ -15,7 +15,9 @@ from torch.nn import functional as F
 from .layers import pixel_centres
 
 
-def scattered_points(images: int, size: tuple[int, int], count: int, device: torch.device) -> Tensor:
+def scattered_points(
+    images: int, size: tuple[int, int], count: int, device: torch.device
+) -> Tensor:
     """[images, about count, 2]: one random point in each cell of a grid over the image.
 
     A loss on these is an unbiased estimate of the loss at full resolution.
@@ -56,8 +58,11 @@ class SetLoss:
 
     def __call__(
         self, class_logits: Tensor, mask_logits: Tensor, truth: Tensor, wanted: Tensor
-    ) -> dict[str, Tensor]:
-        """Shapes: [B, S, K], [B, S * K, P], [B, O, P], [B, S, O]. Losses are per wanted object."""
+    ) -> tuple[dict[str, Tensor], Tensor]:
+        """The losses, per wanted object, and the matched pairs [B, S, K, O].
+
+        Shapes: [B, S, K], [B, S * K, P], [B, O, P] and [B, S, O].
+        """
         cross_entropy, dice = (
             weight * loss.unflatten(1, class_logits.shape[1:])
             for weight, loss in zip(
@@ -73,8 +78,9 @@ class SetLoss:
         )
         # A set with no object counts as one, or clips without targets would outweigh the rest.
         count = wanted.sum(-1).clamp(min=1).sum()
-        return {
+        losses = {
             "class": self.class_weight * classes / count,
             "mask": (cross_entropy * pairs).sum() / count,
             "dice": (dice * pairs).sum() / count,
         }
+        return losses, pairs

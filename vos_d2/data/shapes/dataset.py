@@ -89,7 +89,9 @@ def write_split(split: Split, folder: Path) -> None:
     (folder / "meta_expressions.json").write_text(json.dumps({"videos": videos}))
 
 
-def _videos(split: Split, index: int) -> Iterator[tuple[str, np.ndarray, np.ndarray, list[Sentence]]]:
+def _videos(
+    split: Split, index: int
+) -> Iterator[tuple[str, np.ndarray, np.ndarray, list[Sentence]]]:
     rng = np.random.default_rng([split.seed, index])
     size = split.sizes[rng.integers(len(split.sizes))]
     make_scene = relation_scene if rng.random() < RELATION_SHARE else motion_scene

@@ -67,7 +67,9 @@ def _sprite(look: Look, plain: bool) -> np.ndarray:
     radii, first_angle = OUTLINES[look.shape]
     angles = np.linspace(0, 2 * math.pi, len(radii), endpoint=False)
     angles += math.radians(first_angle + rng.uniform(-15, 15))
-    corners = SPRITE_RADIUS * np.array(radii)[:, None] * np.stack([np.cos(angles), np.sin(angles)], 1)
+    corners = (
+        SPRITE_RADIUS * np.array(radii)[:, None] * np.stack([np.cos(angles), np.sin(angles)], 1)
+    )
     alpha = np.zeros((SPRITE, SPRITE), np.uint8)
     fixed_point = np.round((corners + (SPRITE - 1) / 2) * 16).astype(np.int32)
     cv2.fillPoly(alpha, [fixed_point], (255,), cv2.LINE_AA, shift=4)

@@ -71,8 +71,8 @@ def distinct_looks(rng: Generator, count: int, radii: tuple[float, float]) -> li
     looks: list[Look] = []
     while len(looks) < count:
         colour, shape = pick(rng, list(COLOURS)), pick(rng, SHAPES)
-        if looks and (draw := rng.random()) < 0.5:
-            colour, shape = (looks[0].colour, shape) if draw < 0.25 else (colour, looks[0].shape)
+        if looks and (draw := rng.random()) < 0.6:
+            colour, shape = (looks[0].colour, shape) if draw < 0.2 else (colour, looks[0].shape)
         if all((colour, shape) != (look.colour, look.shape) for look in looks):
             looks.append(Look(colour, shape, rng.uniform(*radii), int(rng.integers(2**31))))
     return looks
@@ -93,7 +93,9 @@ def trace(rng: Generator, motion: str, frames: int) -> np.ndarray:
     return np.stack([place.real, place.imag, scale], 1)
 
 
-def _place(rng: Generator, path: np.ndarray, margin: float | np.ndarray, extent: np.ndarray) -> np.ndarray:
+def _place(
+    rng: Generator, path: np.ndarray, margin: float | np.ndarray, extent: np.ndarray
+) -> np.ndarray:
     """A shift that keeps positions [..., 2] at least `margin` inside the frame, if they fit."""
     points = path.reshape(-1, path.shape[-1])[:, :2]
     low, high = margin - points.min(0), extent - margin - points.max(0)
@@ -154,7 +156,7 @@ def relation_scene(rng: Generator, frames: int, extent: np.ndarray) -> Scene:
     twin, *landmarks = distinct_looks(rng, 3, (0.085, 0.11))
     side = pick(rng, list(DIRECTIONS))
     sides = [[side], [side]]
-    if rng.random() < 0.5:
+    if rng.random() < 0.7:
         sides[0].append(pick(rng, [other for other in DIRECTIONS if other != side]))
 
     time = np.linspace(-0.5, 0.5, frames)[:, None]

@@ -70,7 +70,9 @@ class Description:
             return tuple(found)
         landmarks = self.landmark.targets(scene)
         beside = [
-            r.subject for r in scene.relations if self.side in ("any", r.side) and r.landmark in landmarks
+            r.subject
+            for r in scene.relations
+            if self.side in ("any", r.side) and r.landmark in landmarks
         ]
         return tuple(index for index in found if index in beside)
 
@@ -107,10 +109,12 @@ def describe(scene: Scene, seed: int) -> list[Sentence]:
         kinds = {d: "reversal" if _flips(d, scene) else "motion" for d in true}
     # Every object is named at least once: the MeViS layout lists objects only under sentences.
     kinds |= {_naming(look, rng): "appearance" for look in looks}
-    false.append(Description(pick(rng, list(COLOURS)), looks[0].shape))
-    false.append(Description(looks[-1].colour, pick(rng, SHAPES)))
-    absent = [d for d in false if not d.targets(scene)]
-    kinds |= dict.fromkeys(absent[:-2][:2] + absent[-2:][:1], "absent")
+    wrong_looks = [
+        Description(looks[-1].colour, pick(rng, SHAPES)),
+        Description(pick(rng, list(COLOURS)), looks[0].shape),
+    ]
+    for near_misses, most in (false, 2), (wrong_looks, 1):
+        kinds |= dict.fromkeys([d for d in near_misses if not d.targets(scene)][:most], "absent")
 
     sentences = []
     for description, kind in kinds.items():
@@ -126,7 +130,7 @@ def describe(scene: Scene, seed: int) -> list[Sentence]:
 
 def _naming(look: Look, rng: Generator) -> Description:
     draw = rng.random()
-    return Description(None if draw < 0.15 else look.colour, None if draw > 0.8 else look.shape)
+    return Description(None if draw < 0.25 else look.colour, None if draw > 0.85 else look.shape)
 
 
 def _flips(description: Description, scene: Scene) -> bool:
@@ -140,7 +144,9 @@ def _flips(description: Description, scene: Scene) -> bool:
 
 
 def _about_motion(scene: Scene, rng: Generator) -> tuple[list[Description], list[Description]]:
-    names = {a.look: _naming(a.look, rng) if rng.random() < 0.9 else Description() for a in scene.actors}
+    names = {
+        a.look: _naming(a.look, rng) if rng.random() < 0.9 else Description() for a in scene.actors
+    }
     true = [replace(names[actor.look], motion=actor.motion) for actor in scene.actors]
     false = []
     for index in rng.permutation(len(scene.actors)):  # a look that is there, moving in another way
@@ -162,7 +168,11 @@ def _about_relations(scene: Scene, rng: Generator) -> tuple[list[Description], l
         if rng.random() < 0.5:
             true.append(replace(named, side="any"))
         # Wrong sides are kept only where no twin lies that way at all, however far off.
-        offsets = [a.path[:, :2] - scene.actors[relation.landmark].path[:, :2] for a in scene.actors if a.look == twin]
+        offsets = [
+            a.path[:, :2] - scene.actors[relation.landmark].path[:, :2]
+            for a in scene.actors
+            if a.look == twin
+        ]
         side = pick(rng, [other for other in DIRECTIONS if other != relation.side])
         if all((o @ DIRECTIONS[side] < 0.7 * np.linalg.norm(o, axis=1)).all() for o in offsets):
             false.append(replace(named, side=side))

@@ -1,0 +1,148 @@
+"""The whole model, built by Detectron2."""
+
+import subprocess
+import sys
+from dataclasses import fields
+
+import numpy as np
+import pytest
+import torch
+from detectron2.modeling import build_model
+from torch.nn import functional as F
+
+from tqf_d2.data.mapper import ClipMapper
+from tqf_d2.data.mevis import load_mevis
+from tqf_d2.modeling import text as text_module
+from tqf_d2.modeling.departures import Departures
+from tqf_d2.modeling.results import MaskPainter
+from tqf_d2.trainer import TQFTrainer
+
+SWITCHES = [f"MODEL.TQF.DEPARTURES.{field.name.upper()}" for field in fields(Departures)]
+
+
+def build(*overrides):
+    torch.manual_seed(0)
+    return build_model(TQFTrainer.load_config("tqf_tiny", ["MODEL.DEVICE", "cpu", *overrides]))
+
+
+@pytest.fixture(scope="module")
+def mapper():
+    return ClipMapper.from_config(TQFTrainer.load_config("tqf_tiny"))
+
+
+@pytest.fixture
+def clip(shapes_folder, mapper):
+    return mapper.for_training(load_mevis(shapes_folder)[0], np.random.default_rng(0))
+
+
+@pytest.fixture(scope="module")
+def model():
+    model = build()
+    for parameter in model.parameters():  # wake the branches that start at zero
+        if parameter.requires_grad:
+            parameter.data += 0.03 * torch.randn_like(parameter)
+    return model
+
+
+def test_the_papers_config_turns_every_departure_off():
+    departures = TQFTrainer.load_config("Base-TQF-paper").MODEL.TQF.DEPARTURES
+    assert len(departures) == len(SWITCHES)
+    assert not any(departures.values())
+
+
+@pytest.mark.parametrize("off", [[], SWITCHES, *([switch] for switch in SWITCHES)], ids=str)
+def test_every_trainable_parameter_gets_a_gradient(clip, off):
+    model = build(*[part for switch in off for part in (switch, "False")])
+    trainable = {name: p for name, p in model.named_parameters() if p.requires_grad}
+    optimizer = torch.optim.Adam(trainable.values())
+    for _ in range(2):  # the first step opens the branches that start at zero
+        optimizer.zero_grad()
+        sum(model([clip]).values()).backward()
+        optimizer.step()
+    assert [name for name, p in trainable.items() if p.grad is None or not p.grad.any()] == []
+    assert all(p.grad.isfinite().all() for p in trainable.values())
+
+
+def test_text_features_eq_1(model, mapper, monkeypatch):
+    monkeypatch.setattr(text_module, "CACHED_SENTENCES", 1)
+    encoder = model.network.text_encoder.train()
+    tokens = [mapper.tokenizer(s) for s in ("bear", "a dog walking left beside a car")]
+    text = encoder(tokens)
+    assert len(encoder._cache) == 1
+    for s, expression in enumerate(tokens):
+        words = encoder.projection(encoder.language_model(expression.token_ids[None])[0][0])
+        for group, mask in zip(
+            (text.static, text.relational, text.motion), expression.groups.T, strict=True
+        ):
+            expected = torch.cat([words[mask], words.mean(0, keepdim=True)])
+            torch.testing.assert_close(text.words[s, group[s]], expected, atol=1e-4, rtol=0)
+
+
+def test_a_sentence_does_not_depend_on_its_batch_or_on_the_pass_sizes(model, clip, mapper):
+    network = model.eval().network
+    tokens = [mapper.tokenizer(s) for s in ("star", "going left", "the one next to a red square")]
+    together = network(clip["frames"], clip["times"], tokens).candidates
+    apart, _ = network.infer(clip["frames"], clip["times"], tokens, 2, 1)
+    assert (together.logits[0] - together.logits[1]).abs().max() > 1e-2
+    for field in ("logits", "mask_embeddings"):
+        joined = torch.cat([getattr(alone, field) for alone in apart])
+        torch.testing.assert_close(joined, getattr(together, field), atol=1e-4, rtol=1e-4)
+
+
+def test_loss_weights_eq_17(clip):
+    def losses(*overrides):
+        return build(*overrides)([clip])
+
+    prefix = "MODEL.TQF.LOSS."
+    paper = losses()
+    changed = losses(
+        *f"{prefix}VIDEO_WEIGHT 2 {prefix}FRAME_WEIGHT 3 {prefix}CONSISTENCY_WEIGHT 2".split()
+    )
+    factors = {"video": 2, "frame": 3, "consistency": 2 / 0.5, "tracks": 1}
+    for name, loss in paper.items():
+        assert loss > 0
+        torch.testing.assert_close(changed[name], factors[name.split("_")[1]] * loss)
+
+
+@pytest.mark.parametrize("case", ["one frame", "no target", "no object", "tiny frames", "bf16"])
+def test_unusual_clips_train_and_segment(model, clip, case):
+    if case == "one frame":
+        clip |= {key: clip[key][:1] for key in ("frames", "times")} | {
+            "masks": clip["masks"][:, :1]
+        }
+    elif case == "no target":
+        clip["referred"][:] = False
+    elif case == "no object":
+        clip |= {"masks": clip["masks"][:0], "referred": clip["referred"][:, :0]}
+    elif case == "tiny frames":
+        clip |= {key: clip[key][..., :9, :33] for key in ("frames", "masks")}
+    with torch.autocast("cpu", enabled=case == "bf16"):
+        loss = sum(model.train()([clip]).values())
+        results = model.eval()([clip | {"size": (37, 51)}])[0]
+    loss.backward()
+    assert all(p.grad.isfinite().all() for p in model.parameters() if p.grad is not None)
+    assert {np.asarray(r.masks).shape for r in results} == {(len(clip["frames"]), 37, 51)}
+
+
+def test_masks_are_the_union_of_the_candidates_above_the_threshold():
+    torch.manual_seed(0)
+    pixels, embeddings = torch.randn(2, 4, 8, 16), torch.randn(3, 2, 4)
+    painter = MaskPainter(list(pixels), input_size=(30, 50), output_size=(90, 150))
+    logits = torch.einsum("ktc,tchw->kthw", embeddings, pixels)
+    expected = (F.interpolate(logits, (96, 192), mode="bilinear")[..., :90, :150] > 0).numpy()
+
+    result = painter.result(torch.tensor([0.9, 0.2, 0.6]), embeddings, 0.5, [1])
+    assert result.found
+    assert (np.asarray(result.masks) != (expected[0] | expected[2])).mean() < 1e-3
+    assert (result.proposals[1].masks[0] != expected[1, 1]).mean() < 1e-3
+    nothing = painter.result(torch.tensor([0.1, 0.2, 0.4]), embeddings, 0.5, [])
+    assert (nothing.found, nothing.score) == (False, pytest.approx(0.4))
+
+
+def test_the_network_imports_without_detectron2_spacy_or_numba():
+    script = """
+import sys
+sys.modules.update(detectron2=None, spacy=None, numba=None)
+import tqf_d2.modeling.network, vos_d2.modeling.pixel_decoder
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
