@@ -24,7 +24,14 @@ from vos_d2.errors import exit_on_user_error
 STEPS = 150
 DATASET = "shapes_test"
 SHOWN_VIDEOS = 10
-SHOWN_KINDS = ["reversal", "relation", "motion", "absent", "appearance"]  # in order of interest
+SHOWN_KINDS = [
+    "reversal",
+    "relation",
+    "side",
+    "motion",
+    "absent",
+    "appearance",
+]  # in order of interest
 
 
 def train_net(output: Path, *arguments: str) -> dict[str, float]:

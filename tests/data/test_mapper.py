@@ -31,7 +31,7 @@ def test_augmentation_treats_all_frames_and_masks_alike(seed):
     top, left = rng.integers(0, 40, 2)
     masks[..., top : top + 20, left : left + 20] = True
     frames = masks[0, ..., None] * np.array([200, 60, 60], np.uint8)
-    frames, masks = ClipAugmentation([48, 90], 200, 0.3, 0.2)(frames, masks, seed % 2, rng)
+    frames, masks = ClipAugmentation([48, 90], 400, 0.3, 0.2)(frames, masks, seed % 2, rng)
 
     assert min(frames.shape[1:3]) in (48, 90)
     assert (frames == frames[0]).all()

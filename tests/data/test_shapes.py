@@ -78,16 +78,16 @@ def test_a_reversal_has_the_same_frames_and_sentences_but_other_targets(shapes_f
 def test_a_relation_is_not_given_away_by_place_in_the_frame():
     outermost, central = [], []
     for scene in scenes(relation_scene, 300):
-        for relation in scene.relations:
+        ((side, twins_on_it),) = Counter(r.side for r in scene.relations).most_common(1)
+        assert twins_on_it == 2  # so the side alone does not give it away either
+        for relation in (r for r in scene.relations if r.side == side):
             twins = [r.subject for r in scene.relations]
             places = np.array([scene.actors[twin].path[4, :2] for twin in twins])
             outermost.append(
                 twins[np.argmax(places @ DIRECTIONS[relation.side])] == relation.subject
             )
             central.append(twins[np.argmin(np.hypot(*(places - EXTENT / 2).T))] == relation.subject)
-        # Nor by the side alone: two twins share it.
-        assert max(Counter(r.side for r in scene.relations).values()) == 2
-    assert np.mean(outermost) < 0.6
+    assert np.mean(outermost) <= 0.5
     assert np.mean(central) < 0.5
 
 
@@ -104,7 +104,7 @@ def test_sentences_cover_every_case_and_suit_the_language_rules():
         assert mirror_expression(sentence.text), sentence
         if sentence.kind != "absent":
             assert bool(split.motion) == (sentence.kind in ("motion", "reversal")), sentence
-            assert bool(split.relational) == (sentence.kind == "relation"), sentence
+            assert bool(split.relational) == (sentence.kind in ("relation", "side")), sentence
 
 
 def test_an_interrupted_generation_leaves_nothing_and_is_redone(tmp_path, monkeypatch):

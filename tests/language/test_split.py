@@ -20,6 +20,8 @@ from vos_d2.errors import UserError
         ("man in a red shirt kicking a ball", "man in red shirt", "kicking ball", ""),
         ("the parked car next to the bus", "car", "next to bus", "parked"),
         ("the blue star just left of the red one", "blue star", "just left of red one", ""),
+        ("star under the red circle", "star", "under red circle", ""),
+        ("square getting smaller", "square", "", "getting smaller"),
         ("the motionless circle", "circle", "", "motionless"),
         ("the square circling counter-clockwise", "square", "", "circling counter-clockwise"),
         ("the bird on the left", "bird", "on left", ""),

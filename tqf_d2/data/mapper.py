@@ -111,7 +111,7 @@ def _read_frames(record: VideoRecord, indices: Sequence[int]) -> Iterator[np.nda
         shapes.add(frame.shape)
         if len(shapes) > 1:
             raise UserError(
-                f"Frame {index} of video {record['video_id']} differs in size from those before it. "
+                f"Frame {index} of video {record['video_id']} differs in size from earlier ones. "
                 "Give all frames of a video one size."
             )
         yield frame

@@ -12,8 +12,8 @@ CONJUNCTIONS = _words(
     neither nor either & though although until"""
 )
 AUXILIARIES = _words(
-    """is are was were be been being am has have had having do does did will would can could
-    may might 's 're"""
+    """is are was were be been being am has have had having do does did will would can could may
+    might 's 're"""
 )
 SUBJECT_PRONOUNS = _words("he she they i we you")
 PREPOSITIONS = _words(
@@ -21,6 +21,9 @@ PREPOSITIONS = _words(
     before behind below beneath beside besides between beyond by down during for from in inside into
     near of off on onto out outside over past through throughout to toward towards under underneath
     up upon with within without next"""
+)
+LOCATING_PREPOSITIONS = _words(
+    "above behind below beneath beside between inside near next of on outside under underneath"
 )
 PARTICLES = _words("about across along around by down off out over past through up")
 NEGATIONS = _words("not n't never no without")
@@ -47,10 +50,10 @@ FRAME_PLACES = SIDES | _words(
 # An object or complement that only says more about the subject's own movement.
 PATH_NOUNS = _words(
     """direction directions position positions place spot spots location locations circle circles
-    loop loops arc motion motions movement movements turn turns u-turn step steps speed pace
-    course journey way path route stillness posture pose state process moment moments rest time
-    while bit little somersault lap laps anything nothing all size itself himself herself themselves
-    fun play playtime us viewer viewers"""
+    loop loops arc motion motions movement movements turn turns u-turn step steps speed pace course
+    journey way path route stillness posture pose state process moment moments rest time while bit
+    little somersault lap laps anything nothing all size itself himself herself themselves fun play
+    playtime us viewer viewers"""
 )
 # These say when or how, and go with whatever they qualify.
 CIRCUMSTANCES = _words("beginning start outset first last manner fashion")
@@ -59,8 +62,8 @@ CONTESTS = _words(
     altercation bullfight confrontation clash duel interaction game match"""
 )
 BODY_PARTS = _words(
-    """head heads tail tails wing wings leg legs foot feet arm arms hand hands neck necks body bodies
-    back belly trunk mouth ear ears paw paws hair face eyes gaze attention knees stomach"""
+    """head heads tail tails wing wings leg legs foot feet arm arms hand hands neck necks body
+    bodies back belly trunk mouth ear ears paw paws hair face eyes gaze attention knees stomach"""
 )
 CLOTHES = _words(
     """clothes clothing shirt t-shirt tshirt top jacket coat dress skirt suit hat cap helmet shorts

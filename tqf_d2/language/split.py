@@ -87,9 +87,7 @@ class Phrase:
     @property
     def has_noun(self) -> bool:
         """False while the noun is still to come, as after "the" or "the two fighting"."""
-        return any(
-            t.role is Role.NOUN and (not t.is_modifier or t.text == "one") for t in self.noun
-        )
+        return any(t.role is Role.NOUN and not t.is_modifier for t in self.noun)
 
     @property
     def is_about_own_body(self) -> bool:
@@ -98,9 +96,8 @@ class Phrase:
 
     @property
     def is_about_own_path(self) -> bool:
-        return (
-            self.head in lex.PATH_NOUNS and not self.is_landmark and "on" not in self.prepositions
-        )
+        placed = lex.LOCATING_PREPOSITIONS.intersection(self.prepositions)  # "below the circle"
+        return self.head in lex.PATH_NOUNS and not self.is_landmark and not placed
 
     @property
     def is_landmark(self) -> bool:
@@ -160,7 +157,7 @@ def _modifies_noun(token: Token, phrase: Phrase, ahead: list[Token]) -> bool:
     roles = [t.role for t in ahead]
     if token.role is Role.ADVERB:  # "fast moving bicycles"
         return roles == [Role.VERB, Role.NOUN] and opens_sentence and token.start == 0
-    return roles[:1] == [Role.NOUN]
+    return roles[:1] == [Role.NOUN] and (len(ahead) > 1 or not ahead[0].is_modifier)
 
 
 def _ends_lead(token: Token, phrase: Phrase, ahead: list[Token]) -> bool:

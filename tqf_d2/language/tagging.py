@@ -53,7 +53,8 @@ def tag(text: str) -> list[Token]:
     tokens: list[Token] = []
     for word, following in zip(words, [*words[1:], None], strict=False):
         role = _role(word, tokens, following)
-        modifier = word.pos_ in ("ADJ", "NUM") or word.text in lex.COLOURS | lex.MOTION_ADJECTIVES
+        modifier = word.pos_ in ("ADJ", "NUM") and word.text != "one"
+        modifier |= word.text in lex.COLOURS | lex.MOTION_ADJECTIVES
         tokens.append(Token(word.text, word.idx, role, _base(word), modifier))
     return tokens
 
@@ -151,7 +152,7 @@ def _is_verb(word: Any, before: list[Token], opens_noun: bool, in_noun: bool) ->
         )
     if word.text in lex.COLOURS | lex.CLOTHES or before[-1].role is Role.PREPOSITION:
         return False
-    if in_noun and before[-1].text != "one":
+    if in_noun:
         return word.tag_ in ("VBD", "VBN", "VBZ") and word.text.endswith("ed")
     if word.pos_ == "VERB":
         return True

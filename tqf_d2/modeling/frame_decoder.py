@@ -1,6 +1,8 @@
 """Mask2Former's masked-attention decoder, with keys and values shared between sentences."""
 
 from dataclasses import dataclass
+from itertools import cycle
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -71,12 +73,12 @@ class FrameDecoder(nn.Module):
         for maps, level_embed in zip(video.levels, self.level_embed, strict=False):
             position = self.pixel_position((1, *maps.shape[1:]), maps.device, torch.float32)
             levels.append((maps.flatten(2).mT + level_embed, position.flatten(2).mT))
-            # Resizing is linear, so this equals shrinking each full mask, at a fraction of the cost.
+            # Resizing is linear, so this equals shrinking each full mask, and costs far less.
             resized = F.interpolate(video.pixels.detach(), maps.shape[2:], mode="bilinear")
             pixels.append(resized.flatten(2))
         memories = [
-            layer.get_submodule("cross_attn").remember(*levels[index % len(levels)])
-            for index, layer in enumerate(self.layers)
+            cast(MaskedAttentionLayer, layer).cross_attn.remember(*level)
+            for layer, level in zip(self.layers, cycle(levels))
         ]
         return FrameMemory(memories, pixels)
 

@@ -41,7 +41,7 @@ class ClipAugmentation:
         occupied = masks.any((0, 1))
         rows, columns = self._crop(occupied.any(1), rng), self._crop(occupied.any(0), rng)
         frames, masks = frames[:, rows, columns], masks[..., rows, columns]
-        size = fitted_size(frames.shape[1:3], rng.choice(self.short_sides), self.longest_side)
+        size = fitted_size(frames.shape[1:3], int(rng.choice(self.short_sides)), self.longest_side)
 
         colours = self._colour_matrix(frames, rng)
         frames = np.stack([cv2.transform(resize(frame, size), colours) for frame in frames])

@@ -121,7 +121,7 @@ class VideoCheckpointer(DetectionCheckpointer):
         if misfits:
             raise UserError(
                 f"{self._filename} does not fit this model: {len(misfits)} tensors differ, such as "
-                f"{misfits[0]}. Use the config that it was trained with, which is its 'config' entry."
+                f"{misfits[0]}. Use the config that it was trained with (its 'config' entry)."
             )
         self.model.load_state_dict(weights, strict=False)
         for prefix in optional:  # fine-tuned before being frozen, so no longer the hub's

@@ -4,6 +4,7 @@ B: images, S: sets of candidates for an image, K: candidates in a set, O: true o
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,7 @@ from torch.nn import functional as F
 from .layers import pixel_centres
 
 
-def scattered_points(
-    images: int, size: tuple[int, int], count: int, device: torch.device
-) -> Tensor:
+def scattered_points(images: int, size: Sequence[int], count: int, device: torch.device) -> Tensor:
     """[images, about count, 2]: one random point in each cell of a grid over the image.
 
     A loss on these is an unbiased estimate of the loss at full resolution.

@@ -107,7 +107,7 @@ def _launch(sizes: list[int], tensors: list[Tensor], grads: list[Tensor] | None)
         deform_attn_kernel[(programs,)](
             torch.tensor(sizes, dtype=torch.int32).to(value.device, non_blocking=True),
             *(tensor.contiguous() for tensor in tensors),
-            *(grads or [None] * 3),
+            *(grads or (None, None, None)),
             value.shape[1],
             queries,
             **constants,

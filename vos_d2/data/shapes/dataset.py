@@ -65,7 +65,8 @@ def ensure_split(name: str) -> Path:
 
 
 def write_split(split: Split, folder: Path) -> None:
-    videos, tracks = {}, {}
+    videos = {}
+    tracks: dict[str, object] = {}
     for index in tqdm(range(split.scenes), f"Generating shapes/{folder.name}", mininterval=2):
         for name, frames, masks, sentences in _videos(split, index):
             names = [f"{t:05d}" for t in range(len(frames))]

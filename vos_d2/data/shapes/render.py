@@ -54,7 +54,7 @@ def _background(length: int, size: tuple[int, int], plain: bool, rng: Generator)
     margin = min(size) // 6
     canvas_size = size[0] + 2 * margin, size[1] + 2 * margin
     canvas = rng.uniform(50, 190) + _noise(rng, (5, 6, 3), canvas_size) * rng.uniform(3, 12)
-    canvas += _noise(rng, (rng.integers(12, 40),) * 2, canvas_size) * rng.uniform(6, 22)
+    canvas += _noise(rng, (int(rng.integers(12, 40)),) * 2, canvas_size) * rng.uniform(6, 22)
     canvas = canvas.clip(0, 255).astype(np.uint8)
     centre, drift = np.array(canvas_size[::-1]) / 2, rng.uniform(-margin, margin, 2)
     centres = centre + np.linspace(-1, 1, length)[:, None] * drift
@@ -75,5 +75,7 @@ def _sprite(look: Look, plain: bool) -> np.ndarray:
     cv2.fillPoly(alpha, [fixed_point], (255,), cv2.LINE_AA, shift=4)
 
     colour = np.array(COLOURS[look.colour]) + rng.uniform(-1, 1, 3) * (35 if plain else 20)
-    shading = 1 + _noise(rng, (rng.integers(5, 12),) * 2, (SPRITE, SPRITE)) * (0 if plain else 0.12)
+    shading = 1 + _noise(rng, (int(rng.integers(5, 12)),) * 2, (SPRITE, SPRITE)) * (
+        0 if plain else 0.12
+    )
     return np.dstack([(colour * shading).clip(0, 255).astype(np.uint8), alpha])

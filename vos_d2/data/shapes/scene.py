@@ -63,7 +63,7 @@ class Scene:
 
 
 def pick(rng: Generator, options: Sequence[str]) -> str:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def distinct_looks(rng: Generator, count: int, radii: tuple[float, float]) -> list[Look]:
@@ -104,7 +104,7 @@ def _place(
 
 def motion_scene(rng: Generator, frames: int, extent: np.ndarray) -> Scene:
     """Twins that move in opposite ways, at times a third, and one or two other objects."""
-    twin, *others = distinct_looks(rng, rng.integers(2, 4), (0.095, 0.135))
+    twin, *others = distinct_looks(rng, int(rng.integers(2, 4)), (0.095, 0.135))
     first = pick(rng, MOTIONS[1:])
     cast = [(twin, first), (twin, REVERSED[first])]
     if len(others) == 1 or rng.random() < 0.2:

@@ -94,7 +94,7 @@ class Description:
 class Sentence:
     text: str
     targets: tuple[int, ...]
-    kind: str  # appearance, motion, reversal, relation or absent
+    kind: str  # appearance, motion, reversal, relation, side or absent
 
 
 def describe(scene: Scene, seed: int) -> list[Sentence]:
@@ -103,7 +103,9 @@ def describe(scene: Scene, seed: int) -> list[Sentence]:
     looks = list(dict.fromkeys(actor.look for actor in scene.actors))
     if scene.relations:
         true, false = _about_relations(scene, rng)
-        kinds = dict.fromkeys(true, "relation")
+        # A side that only one twin is on needs no named neighbour, so it is scored apart.
+        sides = [relation.side for relation in scene.relations]
+        kinds = {d: "side" if sides.count(str(d.side)) == 1 else "relation" for d in true}
     else:
         true, false = _about_motion(scene, rng)
         kinds = {d: "reversal" if _flips(d, scene) else "motion" for d in true}
