@@ -81,7 +81,7 @@ def test_masked_attention_decoder():
     *levels, pixels = (torch.randn(3, 32, 2 << i, 3 << i) for i in range(4))
     queries = torch.randn(2, 3, 6, 32)  # the first sentence must not disturb the second
     queries[1] = reference.queries_features.weight
-    actual = ours(queries, ours.remember(VideoFeatures([], levels, pixels)))
+    actual = ours(queries, ours.remember(VideoFeatures([], levels, pixels, None)))
     expected = reference(levels, pixels).masks_queries_logits
     for prediction, masks in zip(actual.predictions, expected, strict=True):
         logits = torch.einsum("tnc,tchw->tnhw", prediction.mask_embeddings[1], pixels)

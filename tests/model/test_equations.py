@@ -67,7 +67,7 @@ def test_appearance_queries_eq_2_to_4(text):
     channels, top_k = [4, 6, 8, 10], 2
     module = scrambled(AppearanceQueries(**WIDTH, count=N, top_k=top_k, backbone_channels=channels))
     pyramid = [torch.randn(T, c, 2 << i, 3 << i) for i, c in enumerate(channels[::-1])]
-    actual = module(VideoFeatures(pyramid, [], torch.empty(0)), text)
+    actual = module(VideoFeatures(pyramid, [], None, None), text)
     for s, t in np.ndindex(S, T):
         aligned, cells = text.words[s, text.static[s]], list(np.ndindex(2, 3))
         for attention, mlp, maps in zip(
@@ -85,7 +85,7 @@ def test_appearance_queries_eq_2_to_4(text):
 def test_appearance_queries_start_as_the_initial_ones(text):
     module = AppearanceQueries(**WIDTH, count=N, top_k=8, backbone_channels=[4] * 4)
     pyramid = [torch.randn(T, 4, 1 << i, 1 << i) for i in range(4)]
-    actual = module(VideoFeatures(pyramid, [], torch.empty(0)), text)
+    actual = module(VideoFeatures(pyramid, [], None, None), text)
     assert torch.equal(actual, module.initial.expand(S, T, N, C))
 
 

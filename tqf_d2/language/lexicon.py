@@ -38,9 +38,9 @@ DIRECTIONS = (
     SIDES
     | ROTATIONS
     | _words(
-        """leftward leftwards rightward rightwards upward upwards downward downwards forward forwards
-        backward backwards back forth away ahead sideways straight aside upstairs downstairs uphill
-        downhill inward inwards outward outwards"""
+        """leftward leftwards rightward rightwards upward upwards downward downwards forward
+        forwards backward backwards back forth away ahead sideways straight aside upstairs
+        downstairs uphill downhill inward inwards outward outwards"""
     )
 )
 # Places in the picture or on a path, as opposed to things in the scene.

@@ -13,6 +13,6 @@ class Departures:
     track_suppression: bool = True  # a sentence's tracks keep apart
     late_tracks: bool = True  # tracks also start in the last frame and run backwards
     word_fusion: bool = True  # looks, neighbours and motion are compared with their words
-    pooled_looks: bool = True  # object tokens get their mask's outline and backbone features
+    pooled_looks: bool = True  # object tokens get their mask's outline, colour and features
     pixel_positions: bool = True  # pixel features know where they are
     all_objects: bool = True  # the frame loss covers unreferred objects too

@@ -17,6 +17,7 @@ class VideoFeatures:
     backbone: list[Tensor]  # F_v: [T, C_i, h, w] at strides 32, 16, 8, 4
     levels: list[Tensor]  # the pixel decoder's [T, C, h, w] at strides 32, 16, 8
     pixels: Tensor  # M: [T, C, h, w] at stride 4
+    colours: Tensor  # [T, 3, h, w]: the normalised frames at stride 4
 
 
 def pad_frames(frames: Tensor) -> Tensor:
@@ -58,7 +59,7 @@ class VideoEncoder(nn.Module):
         # Its narrow GroupNorms are up to 50 times slower on channels-last input on the CPU.
         decoded = self.pixel_decoder([maps.contiguous() for maps in features])
         *levels, pixels = map(self._locate, [*decoded.multi_scale_features, decoded.mask_features])
-        return VideoFeatures(features[::-1], levels, pixels)
+        return VideoFeatures(features[::-1], levels, pixels, F.avg_pool2d(images, MASK_STRIDE))
 
     def _locate(self, maps: Tensor) -> Tensor:
         if self.position is None:

@@ -7,32 +7,41 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vos_d2.modeling.layers import pixel_centres, sample_points
+from vos_d2.modeling.layers import mlp, pixel_centres, sample_points, start_small
 
 from .encoder import VideoFeatures
 
 OUTLINE_SAMPLES = 8  # along each side of the window
 OUTLINE_WINDOW = 1.6  # in object sizes
-OUTLINE_GAIN = 3.0  # brings outlines to about the size of features
 DISC_RADIUS = 2 / math.sqrt(12)  # of a disc whose size, from its second moments, is 1
 
 
 class PooledLooks(nn.Module):
-    """Embeds each mask's outline, and the backbone's features beneath it at strides 8 and 16."""
+    """Embeds each mask's outline, its mean colour and the backbone's features beneath it."""
 
     def __init__(self, backbone_channels: Sequence[int], dim: int) -> None:
         super().__init__()
-        width = backbone_channels[1] + backbone_channels[2] + OUTLINE_SAMPLES**2
-        self.projection = nn.Sequential(nn.Linear(width, dim), nn.LayerNorm(dim))
+        self.outline = nn.Sequential(mlp(OUTLINE_SAMPLES**2, dim), nn.LayerNorm(dim))
+        self.colour = nn.Sequential(mlp(3, dim, dim), nn.LayerNorm(dim))
+        self.features = start_small(nn.Linear(backbone_channels[2], dim))
 
     def forward(self, masks: Tensor, boxes: Tensor, video: VideoFeatures) -> Tensor:
         """masks: [S, T, N, h, w] at stride 4. boxes: [S, T, N, 4]. Returns [S, T, N, C]."""
-        weights, looks = masks.transpose(0, 1).flatten(1, 2), [outlines(masks, boxes)]
-        for maps in video.backbone[2], video.backbone[1]:
-            weights = F.avg_pool2d(weights, 2)
-            pooled = F.normalize(weights.flatten(2), p=1, dim=2, eps=1e-3) @ maps.flatten(2).mT
-            looks.append(pooled.unflatten(1, (len(masks), -1)).transpose(0, 1))
-        return self.projection(torch.cat(looks, -1))
+        return (
+            self.outline(outlines(masks, boxes))
+            + self.colour(mean_beneath(masks, video.colours))
+            + self.features(mean_beneath(masks, video.backbone[1]))
+        )
+
+
+def mean_beneath(masks: Tensor, maps: Tensor) -> Tensor:
+    """[S, T, N, C]: maps [T, C, h, w], no finer than the masks, averaged over each mask."""
+    weights = masks.transpose(0, 1).flatten(1, 2)
+    if (shrink := masks.shape[-1] // maps.shape[-1]) > 1:
+        weights = F.avg_pool2d(weights, shrink)
+    weights = weights.flatten(2)
+    means = weights @ maps.flatten(2).mT / weights.sum(-1, keepdim=True).clamp(min=1e-3)
+    return means.unflatten(1, (len(masks), -1)).transpose(0, 1)
 
 
 def outlines(masks: Tensor, boxes: Tensor) -> Tensor:
@@ -45,4 +54,4 @@ def outlines(masks: Tensor, boxes: Tensor) -> Tensor:
     points = points * min(height, width) / points.new_tensor([width, height])
     samples = sample_points(masks.reshape(-1, 1, height, width), points)
     disc = (0.5 + 4 * (DISC_RADIUS - window.norm(dim=-1))).clamp(0, 1)
-    return OUTLINE_GAIN * (samples.view(*masks.shape[:3], -1) - disc)
+    return samples.view(*masks.shape[:3], -1) - disc
