@@ -11,8 +11,10 @@ setup(
     # Detectron2 is not on PyPI, and has to match the PyTorch that is already installed.
     install_requires=[
         "av>=14",
+        "filelock",
         "numba>=0.60",
         "opencv-python-headless>=4.8",
+        "pillow",
         "pycocotools>=2.0.8",
         "scipy>=1.11",
         "spacy>=3.8",

@@ -40,9 +40,10 @@ def run(args: argparse.Namespace) -> Any:
 def main() -> None:
     args = parse_arguments()
 
-    from detectron2.engine import launch
+    from vos_d2.engine.processes import start
 
-    launch(run, args.num_gpus, args.num_machines, args.machine_rank, args.dist_url, args=(args,))
+    with exit_on_user_error():
+        start(run, args)
 
 
 if __name__ == "__main__":

@@ -57,15 +57,21 @@ def merge_settings(cfg: CfgNode, from_file: CfgNode, overrides: Sequence[str]) -
             close = difflib.get_close_matches(key.upper(), known, 1)
             fix = f"Did you mean {close[0]}?" if close else "See docs/configuration.md."
             raise UserError(f"Unknown config key {key}. {fix}")
-        value = CfgNode._decode_cfg_value(value)
-        if isinstance(known[key], float) and type(value) is int:
-            value = float(value)
-        elif key.startswith("DATASETS.") and isinstance(value, str):
-            value = (value,)
+        value = _like(known[key], value, key)
         try:
             cfg.merge_from_list([key, repr(value) if isinstance(value, str) else value])
         except ValueError as error:
             raise UserError(f"{key} takes a value like {known[key]!r}, not {value!r}.") from error
+
+
+def _like(default: object, typed: object, key: str) -> object:
+    """Accept 1 for 1.0, a folder called 2027, and one dataset without its brackets."""
+    value = CfgNode._decode_cfg_value(typed)
+    if isinstance(default, str) and isinstance(value, int | float):
+        return str(typed)
+    if isinstance(default, float) and type(value) is int:
+        return float(value)
+    return (value,) if key.startswith("DATASETS.") and isinstance(value, str) else value
 
 
 def require_at_least(cfg: CfgNode, least: int, *keys: str) -> None:

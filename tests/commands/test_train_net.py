@@ -100,6 +100,16 @@ def test_a_fresh_start_keeps_the_earlier_run(trained, jhmdb_folder, tmp_path, ru
     assert {"mAP", "oIoU", "mIoU", "P@0.5"} <= set(scores(output, jhmdb_folder))
 
 
+@pytest.mark.skipif(torch.cuda.device_count() == 1, reason="each process would need a GPU")
+def test_two_processes_train_one_model_and_share_its_evaluation(shapes_folder, tmp_path, run):
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    command = arguments(tmp_path, shapes_folder)
+    subprocess.run([*torchrun, ROOT / "tools/train_net.py", *command], check=True, timeout=300)
+    together = scores(tmp_path, shapes_folder)
+    run(["--eval-only", *command])
+    assert scores(tmp_path, shapes_folder) == pytest.approx(together, abs=0.1)
+
+
 def test_full_width_model_trains_and_leaves_its_frozen_backbone_out(jhmdb_folder, tmp_path, run):
     small = "SOLVER.MAX_ITER 1 SOLVER.WARMUP_ITERS 0 MODEL.BACKBONE.FREEZE_AT 5".split()
     run(arguments(tmp_path, jhmdb_folder, *small, "DATASETS.TEST", "()", config="tqf_R50"))
@@ -119,6 +129,7 @@ def test_full_width_model_trains_and_leaves_its_frozen_backbone_out(jhmdb_folder
         ("SOLVER.MAX_ITER", "KEY VALUE pairs"),
         ("MODEL.TQF.DIM 50", "MODEL.TQF.DIM"),
         ("INPUT.FRAMES_PER_CLIP 0", "INPUT.FRAMES_PER_CLIP"),
+        ("--num-gpus 99", "--num-gpus is 99"),
         ("--config-file nowhere.yaml", "Cannot read the config nowhere.yaml"),
         ("DATASETS.TRAIN shapes", "No dataset 'shapes'"),
         ("DATASETS.TEST jhmdb_val", "DETECTRON2_DATASETS"),

@@ -107,7 +107,7 @@ def test_sentences_cover_every_case_and_suit_the_language_rules():
             assert bool(split.relational) == (sentence.kind in ("relation", "side")), sentence
 
 
-def test_an_interrupted_generation_leaves_nothing_and_is_redone(tmp_path, monkeypatch):
+def test_an_interrupted_generation_is_redone(tmp_path, monkeypatch):
     monkeypatch.setenv("DETECTRON2_DATASETS", str(tmp_path))
     monkeypatch.setitem(SPLITS, "val", Split(seed=0, scenes=2, frames=2, reversals=False))
 
@@ -115,8 +115,8 @@ def test_an_interrupted_generation_leaves_nothing_and_is_redone(tmp_path, monkey
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(dataset, "describe", interrupt)
+        patch.setattr(dataset.MaskSequence, "from_masks", interrupt)  # after the first frames
         ensure_split("val")
-    assert not any(path.is_dir() for path in (tmp_path / "shapes").iterdir())
+    assert not (tmp_path / "shapes/val").exists()
     listing = json.loads((ensure_split("val") / "meta_expressions.json").read_text())
     assert list(listing["videos"]) == ["00000", "00001"]

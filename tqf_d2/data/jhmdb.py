@@ -39,14 +39,12 @@ class PuppetMask:
 
 def load_jhmdb(folder: Path, split: str | None = None) -> list[VideoRecord]:
     """The clips of the sample list, which also holds their sentences; or one split of them."""
-    samples = defaultdict(list)
+    listed, samples = read_json(folder / SAMPLE_LIST), defaultdict(list)
     try:
-        for video_id, frame, _, length, text in read_json(folder / SAMPLE_LIST):
+        for video_id, frame, _, length, text in listed:
             path = PurePosixPath(frame)
             samples[video_id, path.parts[-3], int(length), text].append(int(path.stem) - 1)
     except (ValueError, TypeError, IndexError) as error:
-        if isinstance(error, UserError):
-            raise
         raise UserError(
             f"{folder / SAMPLE_LIST} is not a list of [video, frame, masks, length, sentence]. "
             "See docs/datasets.md."

@@ -60,7 +60,7 @@ class ClipMapper:
         indices = sample_frames(length, self.frames_per_clip, self.sampling_window, rng)
         frames = np.stack(list(_read_frames(record, indices)))
         objects = record["annotation"].read(frames.shape[1:3])
-        masks = np.array([[masks[t] for t in indices] for masks in objects], bool)
+        masks = np.array([[track[t] for t in indices] for track in objects], bool)
         masks = masks.reshape(len(objects), *frames.shape[:3])
 
         chosen = rng.permutation(len(record["expressions"]))[: self.sentences_per_clip]

@@ -46,7 +46,9 @@ def _record(frames: Path, video: dict[str, Any], tracks: dict[str, Any]) -> Vide
     expressions = []
     for name, entry in video["expressions"].items():
         indices = {objects.setdefault(str(anno_id), len(objects)) for anno_id in entry["anno_id"]}
-        expressions.append(Expression(name, entry["exp"], tuple(indices), entry.get("kind", "")))
+        expressions.append(
+            Expression(name, str(entry["exp"] or ""), tuple(indices), entry.get("kind") or "")
+        )
     if not video["frames"]:
         raise UserError(f"The video {frames} lists no frames. Add them to meta_expressions.json.")
     for anno_id in objects:

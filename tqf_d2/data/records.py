@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol, TypedDict
 
-from vos_d2.data.masks import MaskSequence
+from vos_d2.data.masks import MaskSequence, union
 from vos_d2.data.video import Frames
 from vos_d2.errors import UserError
 
@@ -29,6 +29,15 @@ class VideoRecord(TypedDict):
     annotation: Annotation
     expressions: list[Expression]
     ranked_frames: list[int]  # on these, the benchmark scores every candidate's mask
+
+
+def referred_masks(record: VideoRecord, size: tuple[int, int]) -> list[MaskSequence]:
+    """For each expression, the union of its objects."""
+    objects = record["annotation"].read(size)
+    return [
+        union([objects[index] for index in expression.objects], len(record["frames"]), size)
+        for expression in record["expressions"]
+    ]
 
 
 def read_json(path: Path) -> Any:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from vos_d2.data.masks import union
 from vos_d2.evaluation import j_and_f
 from vos_d2.evaluation.evaluator import RowEvaluator
 
+from ..data.records import referred_masks
 from ..modeling.results import Result
 
 
@@ -30,12 +30,12 @@ class JAndFEvaluator(RowEvaluator[ExpressionScore]):
     )
 
     def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[ExpressionScore]:
-        record = clip["record"]
-        objects = record["annotation"].read(clip["size"])
-        for expression, result in zip(record["expressions"], output, strict=True):
-            targets = [objects[index] for index in expression.objects]
-            j, f = j_and_f(result.masks, union(targets, len(record["frames"]), clip["size"]))
-            yield ExpressionScore(expression.kind, bool(targets), result.found, j.mean(), f.mean())
+        truths = referred_masks(clip["record"], clip["size"])
+        for expression, truth, result in zip(
+            clip["record"]["expressions"], truths, output, strict=True
+        ):
+            j, f = (per_frame.mean() for per_frame in j_and_f(result.masks, truth))
+            yield ExpressionScore(expression.kind, bool(expression.objects), result.found, j, f)
 
     def summarize(self, rows: list[ExpressionScore]) -> dict[str, float]:
         present = [row for row in rows if row.has_target]

@@ -11,9 +11,10 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from vos_d2.data.masks import MaskSequence, Rle, encode_mask, union
+from vos_d2.data.masks import MaskSequence, Rle, encode_mask
 from vos_d2.evaluation.evaluator import RowEvaluator
 
+from ..data.records import referred_masks
 from ..modeling.results import Result
 
 EPSILON = 1e-6  # the benchmark's, which makes the IoU of two empty masks 1
@@ -37,10 +38,7 @@ class RankedIoUEvaluator(RowEvaluator[Sample]):
 
     def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[Sample]:
         record = clip["record"]
-        objects = record["annotation"].read(clip["size"])
-        for expression, result in zip(record["expressions"], output, strict=True):
-            targets = [objects[index] for index in expression.objects]
-            truth = union(targets, len(record["frames"]), clip["size"])
+        for truth, result in zip(referred_masks(record, clip["size"]), output, strict=True):
             for index, frame in enumerate(record["ranked_frames"]):
                 masks = [_code(proposal.masks, index) for proposal in result.proposals]
                 yield Sample(_code(truth, frame), masks, [p.score for p in result.proposals])

@@ -23,6 +23,7 @@ from ..errors import UserError
 from .checkpoint import VideoCheckpointer, find_weights, set_aside_earlier_run, weights_hash
 from .loader import Clip
 from .optimizer import build_adamw
+from .processes import ddp_for
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,10 @@ class VideoTrainer(DefaultTrainer):
 
     add_config: Callable[[CfgNode], None]
     check_config: Callable[[CfgNode], None]
+
+    def __init__(self, cfg: CfgNode) -> None:
+        with ddp_for(cfg.MODEL.DEVICE):
+            super().__init__(cfg)
 
     @classmethod
     def load_config(cls, path: str | Path, overrides: Sequence[str] = ()) -> CfgNode:

@@ -1,7 +1,7 @@
 """Write the generated videos in MeViS's on-disk layout."""
 
 import json
-import tempfile
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,9 +53,10 @@ def ensure_split(name: str) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):  # the ranks of one job all arrive at once
             if not folder.exists():
-                with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial") as scratch:
-                    write_split(SPLITS[name], Path(scratch, name))
-                    Path(scratch, name).rename(folder)
+                partial = folder.with_suffix(".partial")
+                shutil.rmtree(partial, ignore_errors=True)  # left by an interrupted run
+                write_split(SPLITS[name], partial)
+                partial.rename(folder)
     except OSError as error:
         raise UserError(
             f"Cannot generate the dataset {folder}: {error.strerror}. "
@@ -67,7 +68,7 @@ def ensure_split(name: str) -> Path:
 def write_split(split: Split, folder: Path) -> None:
     videos = {}
     tracks: dict[str, object] = {}
-    for index in tqdm(range(split.scenes), f"Generating shapes/{folder.name}", mininterval=2):
+    for index in tqdm(range(split.scenes), f"Generating shapes/{folder.stem}", mininterval=2):
         for name, frames, masks, sentences in _videos(split, index):
             names = [f"{t:05d}" for t in range(len(frames))]
             (folder / "JPEGImages" / name).mkdir(parents=True)
