@@ -42,7 +42,7 @@ def read_config_file(path: str | Path) -> CfgNode:
         raise UserError(
             f"Cannot read the config {error.filename}: {error.strerror}. Check --config-file."
         ) from error
-    except (yaml.YAMLError, AttributeError, UnicodeError) as error:
+    except (yaml.YAMLError, AttributeError, TypeError, UnicodeError) as error:
         cause = " ".join(str(error).split())
         raise UserError(f"{path} is not a YAML file of KEY: value settings ({cause}).") from error
 
@@ -69,6 +69,8 @@ def _like(default: object, typed: object, key: str) -> object:
     value = CfgNode._decode_cfg_value(typed)
     if isinstance(default, str) and isinstance(value, int | float):
         return str(typed)
+    if isinstance(default, str) and value is None:
+        return ""
     if isinstance(default, float) and type(value) is int:
         return float(value)
     return (value,) if key.startswith("DATASETS.") and isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """tools/train_net.py, as users call it."""
 
+import copy
 import json
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from vos_tools import train_net
 
 from tqf_d2.trainer import TQFTrainer
+from vos_d2.engine.checkpoint import VideoCheckpointer
 from vos_d2.engine.trainer import metrics_file
 
 ROOT = Path(__file__).parents[2]
@@ -116,6 +118,14 @@ def test_full_width_model_trains_and_leaves_its_frozen_backbone_out(jhmdb_folder
     weights = torch.load(tmp_path / "model_final.pth")["model"]
     assert weights["network.appearance_queries.initial"].shape == (16, 256)
     assert not any(".backbone." in key for key in weights)
+
+    cfg = TQFTrainer.load_config(tmp_path / "config.yaml")
+    model = TQFTrainer.build_model(cfg)
+    backbone = model.network.encoder.backbone
+    from_hub = copy.deepcopy(backbone.state_dict())
+    for checkpointer in VideoCheckpointer(model, cfg), DetectionCheckpointer(model):
+        checkpointer.load(str(tmp_path / "model_final.pth"))
+        torch.testing.assert_close(backbone.state_dict(), from_hub, rtol=0, atol=0)
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,11 @@ def test_jhmdb_split_table_as_people_save_it(jhmdb_folder, table):
 
 @pytest.mark.parametrize(
     ("rows", "message"),
-    [("one,train", "no split for two"), ("one,train\none,val\ntwo,val", "one in two splits")],
+    [
+        ("one,train", "no split for two"),
+        ("one,train\ntwo,valid", "valid for two"),
+        ("one,train\none,val\ntwo,val", "one in two splits"),
+    ],
 )
 def test_jhmdb_split_table_must_be_complete_and_consistent(jhmdb_folder, rows, message):
     (jhmdb_folder / "splits.csv").write_text(f"video_id,split\n{rows}")

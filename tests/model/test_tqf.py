@@ -137,6 +137,8 @@ def test_masks_are_the_union_of_the_candidates_above_the_threshold():
     assert (result.proposals[1].masks[0] != expected[1, 1]).mean() < 1e-3
     nothing = painter.result(torch.tensor([0.1, 0.2, 0.4]), embeddings, 0.5, [])
     assert (nothing.found, nothing.score) == (False, pytest.approx(0.4))
+    with pytest.raises(FloatingPointError):
+        painter.result(torch.full((3,), torch.nan), embeddings, 0.5, [])
 
 
 def test_the_network_imports_without_detectron2_spacy_or_numba():

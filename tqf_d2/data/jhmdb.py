@@ -94,6 +94,10 @@ def _read_splits(path: Path, video_ids: set[str]) -> dict[str, str]:
         video_id, split = cells.get("video_id", ""), cells.get("split", "").lower()
         if video_id in video_ids and splits.setdefault(video_id, split) != split:
             raise UserError(f"{path} puts {video_id} in two splits. Keep one row for it.")
-    if unassigned := sorted(video_id for video_id in video_ids if not splits.get(video_id)):
-        raise UserError(f"{path} gives no split for {unassigned[0]}. Add a row for every clip.")
+    for video_id in sorted(video_ids):
+        if splits.get(video_id) not in ("train", "val", "unused"):
+            raise UserError(
+                f"{path} gives {splits.get(video_id) or 'no split'} for {video_id}. "
+                "Give every clip a row that says train, val or unused."
+            )
     return splits

@@ -36,6 +36,8 @@ class MaskPainter:
         self, scores: Tensor, embeddings: Tensor, threshold: float, ranked_frames: Sequence[int]
     ) -> Result:
         """scores: [K]. embeddings: [K, T, C]."""
+        if scores.isnan().any():  # would otherwise pass for "not found"
+            raise FloatingPointError("The model's scores are NaN: its weights are damaged.")
         chosen = embeddings[scores > threshold]
         masks = self.paint(chosen, range(len(self.pixels)))
         proposals = [

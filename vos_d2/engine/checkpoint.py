@@ -57,8 +57,12 @@ def find_weights(name: str) -> str:
 
 
 def stored_weights(model: nn.Module) -> dict[str, torch.Tensor]:
-    left_out = hub_prefixes(model)
-    return {key: value for key, value in model.state_dict().items() if not key.startswith(left_out)}
+    # Edited in place to keep its metadata, without which FrozenBatchNorm2d takes missing
+    # statistics for an old format and resets them.
+    weights, left_out = model.state_dict(), hub_prefixes(model)
+    for key in [key for key in weights if key.startswith(left_out)]:
+        del weights[key]
+    return weights
 
 
 def weights_hash(model: nn.Module) -> str:
@@ -114,7 +118,8 @@ class VideoCheckpointer(DetectionCheckpointer):
 
     def _load_model(self, checkpoint: dict[str, Any]) -> None:
         weights = checkpoint.pop("model")
-        shapes = {key: value.shape for key, value in self.model.state_dict().items()}
+        current = self.model.state_dict()
+        shapes = {key: value.shape for key, value in current.items()}
         misfits = [key for key, value in weights.items() if shapes.get(key) != value.shape]
         optional = hub_prefixes(self.model)
         misfits += [key for key in shapes if key not in weights and not key.startswith(optional)]
@@ -123,7 +128,7 @@ class VideoCheckpointer(DetectionCheckpointer):
                 f"{self._filename} does not fit this model: {len(misfits)} tensors differ, such as "
                 f"{misfits[0]}. Use the config that it was trained with (its 'config' entry)."
             )
-        self.model.load_state_dict(weights, strict=False)
+        self.model.load_state_dict(current | weights)
         for prefix in optional:  # fine-tuned before being frozen, so no longer the hub's
             if any(key.startswith(prefix) for key in weights):
                 leave_out_of_checkpoints(self.model.get_submodule(prefix.rstrip(".")), False)
