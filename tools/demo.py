@@ -24,14 +24,7 @@ from vos_d2.errors import exit_on_user_error
 STEPS = 150
 DATASET = "shapes_test"
 SHOWN_VIDEOS = 10
-SHOWN_KINDS = [
-    "reversal",
-    "relation",
-    "side",
-    "motion",
-    "absent",
-    "appearance",
-]  # in order of interest
+KINDS_BY_INTEREST = ["reversal", "relation", "side", "motion", "absent", "appearance"]
 
 
 def train_net(output: Path, *arguments: str) -> dict[str, float]:
@@ -49,7 +42,7 @@ def overlay_frames() -> Iterator[np.ndarray]:
     model, mapper = TQFTrainer.build_model(cfg).eval(), ClipMapper.from_config(cfg)
     VideoCheckpointer(model, cfg).load(model_zoo.get_checkpoint_file("tqf_shapes"))
     for record in load_records(DATASET)[:SHOWN_VIDEOS]:
-        shown = sorted(record["expressions"], key=lambda e: SHOWN_KINDS.index(e.kind))[:4]
+        shown = sorted(record["expressions"], key=lambda e: KINDS_BY_INTEREST.index(e.kind))[:4]
         with torch.no_grad():
             results = model([mapper.for_testing({**record, "expressions": shown})])[0]
         captions = [

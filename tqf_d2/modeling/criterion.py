@@ -36,6 +36,14 @@ class Outputs:
     candidates: Candidates
 
 
+@dataclass(frozen=True)
+class Samples:
+    """A clip at random points, which all the masks of a frame share."""
+
+    pixels: Tensor  # [T, C, P]
+    truth: Tensor  # [T, O, P]
+
+
 def consistency_loss(tokens: Tensor) -> Tensor:
     """Eq. 16 on linked tokens [..., T, C]; zero for a single frame."""
     change = 1 - F.cosine_similarity(tokens[..., :-1, :], tokens[..., 1:, :], dim=-1)
@@ -73,49 +81,49 @@ class Criterion:
 
     def __call__(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
         with torch.autocast(outputs.pixels.device.type, enabled=False):
-            return self._losses(outputs, targets)
+            fine = _sample(outputs.pixels, targets.masks, self.points)
+            coarse = _sample(outputs.pixels, targets.masks, self.points // EARLY_LAYER_THINNING)
+            frame = self._frame_losses(outputs, targets, fine, coarse)
+            video = self._video_losses(outputs.candidates, targets, fine)
+            consistency = consistency_loss(outputs.trajectory_tokens.float())
+            tracks = track_loss(outputs.track_similarity.float(), outputs.point_tracks, targets)
+        return {
+            **{f"loss_video_{name}": self.video_weight * loss for name, loss in video.items()},
+            **{f"loss_frame_{name}": self.frame_weight * loss for name, loss in frame.items()},
+            "loss_consistency": self.consistency_weight * consistency,
+            "loss_tracks": self.track_weight * tracks,
+        }
 
-    def _losses(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
-        visible = targets.masks.flatten(2).any(-1).T  # [T, O]
+    def _frame_losses(
+        self, outputs: Outputs, targets: Targets, fine: Samples, coarse: Samples
+    ) -> dict[str, Tensor]:
+        """The mean over the decoder's layers, with each frame matched on its own."""
+        visible = targets.masks.flatten(2).any(-1).T
         wanted = visible[:, None] & (targets.referred | self.all_objects)
-        fine = _sample(outputs.pixels, targets.masks, self.points)
-        coarse = _sample(outputs.pixels, targets.masks, self.points // EARLY_LAYER_THINNING)
-
         layers = []
         for layer in outputs.frames:
-            pixels, truth = fine if layer is outputs.frames[-1] else coarse
-            masks = layer.mask_embeddings.float().transpose(0, 1).flatten(1, 2) @ pixels
-            layer_losses, pairs = self.set_loss(
-                layer.logits.float().transpose(0, 1), masks, truth, wanted
-            )
-            layers.append(layer_losses)
-
-        # For the video loss, the whole clip is one image.
-        (pixels, truth), candidates = fine, outputs.candidates
-        masks = candidates.mask_embeddings.float().flatten(0, 1).transpose(0, 1) @ pixels
-        masks, truth = (x.transpose(0, 1).flatten(1)[None] for x in (masks, truth))
-        wanted = targets.referred & visible.any(0)
-        video, _ = self.set_loss(candidates.logits.float()[None], masks, truth, wanted[None])
-
-        losses = {}
-        for name in video:
-            frame_loss = torch.stack([layer[name] for layer in layers]).mean()
-            losses[f"loss_frame_{name}"] = self.frame_weight * frame_loss
-            losses[f"loss_video_{name}"] = self.video_weight * video[name]
+            samples = fine if layer is outputs.frames[-1] else coarse
+            logits = layer.logits.float().transpose(0, 1)
+            masks = layer.mask_embeddings.float().transpose(0, 1).flatten(1, 2) @ samples.pixels
+            losses, pairs = self.set_loss(logits, masks, samples.truth, wanted)
+            layers.append(losses)
+        losses = {name: torch.stack([each[name] for each in layers]).mean() for name in losses}
         if outputs.frame_references is not None:
             reference = reference_loss(outputs.frame_references.float(), pairs, targets.referred)
-            losses["loss_frame_reference"] = (
-                self.frame_weight * self.set_loss.class_weight * reference
-            )
-        consistency = consistency_loss(outputs.trajectory_tokens.float())
-        tracks = track_loss(outputs.track_similarity.float(), outputs.point_tracks, targets)
-        losses["loss_consistency"] = self.consistency_weight * consistency
-        losses["loss_tracks"] = self.track_weight * tracks
+            losses["reference"] = self.set_loss.class_weight * reference
         return losses
 
+    def _video_losses(
+        self, candidates: Candidates, targets: Targets, samples: Samples
+    ) -> dict[str, Tensor]:
+        """The whole clip is matched as one image."""
+        masks = candidates.mask_embeddings.float().flatten(0, 1).transpose(0, 1) @ samples.pixels
+        masks, truth = (x.transpose(0, 1).flatten(1)[None] for x in (masks, samples.truth))
+        wanted = targets.referred & targets.masks.flatten(1).any(1)
+        return self.set_loss(candidates.logits.float()[None], masks, truth, wanted[None])[0]
 
-def _sample(pixels: Tensor, masks: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """Features [T, C, P] and truth [T, O, P] at random points, which a frame's masks all share."""
+
+def _sample(pixels: Tensor, masks: Tensor, count: int) -> Samples:
     masks = pad_frames(masks).transpose(0, 1)
     points = scattered_points(len(masks), masks.shape[2:], count, masks.device)
-    return sample_points(pixels, points), sample_points(masks, points, "nearest")
+    return Samples(sample_points(pixels, points), sample_points(masks, points, "nearest"))

@@ -150,4 +150,4 @@ class VideoTrainer(DefaultTrainer):
 def metrics_file(output_dir: str | Path, dataset: str) -> Path:
     """A dataset given by its path is escaped into a single folder name."""
     name = quote(dataset if dataset.strip(".") else f"{dataset}/", safe="")
-    return Path(output_dir, "inference", name, "metrics.json")
+    return Path(output_dir, "inference", name[-255:], "metrics.json")
