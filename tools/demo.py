@@ -13,6 +13,7 @@ import torch
 
 from tqf_d2.data.catalog import load_records
 from tqf_d2.data.mapper import ClipMapper
+from tqf_d2.data.records import Expression
 from tqf_d2.trainer import TQFTrainer
 from vos_d2 import model_zoo
 from vos_d2.data.overlay import draw_overlay
@@ -21,7 +22,7 @@ from vos_d2.engine.checkpoint import VideoCheckpointer
 from vos_d2.engine.trainer import metrics_file
 from vos_d2.errors import exit_on_user_error
 
-STEPS = 150
+STEPS = 100
 DATASET = "shapes_test"
 SHOWN_VIDEOS = 10
 KINDS_BY_INTEREST = ["reversal", "relation", "side", "motion", "absent", "appearance"]
@@ -36,13 +37,18 @@ def train_net(output: Path, *arguments: str) -> dict[str, float]:
     return json.loads(metrics_file(output, DATASET).read_text())
 
 
+def interest(expression: Expression) -> int:
+    return KINDS_BY_INTEREST.index(expression.kind)
+
+
 def overlay_frames() -> Iterator[np.ndarray]:
     """The first test videos, each with four of its sentences."""
     cfg = TQFTrainer.load_config("tqf_tiny")
     model, mapper = TQFTrainer.build_model(cfg).eval(), ClipMapper.from_config(cfg)
     VideoCheckpointer(model, cfg).load(model_zoo.get_checkpoint_file("tqf_shapes"))
-    for record in load_records(DATASET)[:SHOWN_VIDEOS]:
-        shown = sorted(record["expressions"], key=lambda e: KINDS_BY_INTEREST.index(e.kind))[:4]
+    records = load_records(DATASET)[:SHOWN_VIDEOS]
+    for record in sorted(records, key=lambda record: min(map(interest, record["expressions"]))):
+        shown = sorted(record["expressions"], key=interest)[:4]
         with torch.no_grad():
             results = model([mapper.for_testing({**record, "expressions": shown})])[0]
         captions = [
@@ -75,7 +81,8 @@ def main() -> None:
     print(f"\n{'Scores on ' + DATASET:42}" + "".join(f"{name:>14}" for name in columns))
     for label, scores in rows.items():
         print(f"{label:42}" + "".join(f"{scores[name]:14.1f}" for name in columns))
-    print(f"\nThe shipped model's masks, with captions: {output / 'overlay.mp4'}")
+    print("\nThe first row only shows that training runs: sentences take thousands of steps.")
+    print(f"The shipped model's masks, with captions: {output / 'overlay.mp4'}")
 
 
 if __name__ == "__main__":

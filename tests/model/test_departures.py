@@ -25,7 +25,7 @@ def test_outlines_tell_shape_but_not_place_or_size():
     masks = masks[None, None].float()
     square, same_square, disc = outlines(masks, measure_masks(masks).boxes)[0, 0]
     assert (square - same_square).norm() < 0.3 * (square - disc).norm()
-    assert disc.norm() < square.norm()
+    assert disc.abs().max() < 0.5  # it differs from the soft disc only along the edge
 
 
 def test_reference_loss_counts_only_tokens_that_are_objects():
