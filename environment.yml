@@ -21,7 +21,6 @@ dependencies:
   - pip
   - pip:
       - triton==3.6.*
-      - build==1.6.*
       - import-linter==2.18.*
       - mypy==2.5.*
       - pytest==9.2.*

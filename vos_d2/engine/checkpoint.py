@@ -119,10 +119,11 @@ class VideoCheckpointer(DetectionCheckpointer):
     def _load_model(self, checkpoint: dict[str, Any]) -> None:
         weights = checkpoint.pop("model")
         current = self.model.state_dict()
-        shapes = {key: value.shape for key, value in current.items()}
-        misfits = [key for key, value in weights.items() if shapes.get(key) != value.shape]
+        misfits = [
+            key for key in weights if key not in current or weights[key].shape != current[key].shape
+        ]
         optional = hub_prefixes(self.model)
-        misfits += [key for key in shapes if key not in weights and not key.startswith(optional)]
+        misfits += [key for key in current if key not in weights and not key.startswith(optional)]
         if misfits:
             raise UserError(
                 f"{self._filename} does not fit this model: {len(misfits)} tensors differ, such as "
