@@ -2,11 +2,13 @@
 """Train a model, or evaluate it with --eval-only, in Detectron2's loop."""
 
 import argparse
+import pkgutil
 from typing import Any
 
-from vos_d2.errors import exit_on_user_error
+from vos_d2.errors import UserError, exit_on_user_error
 
 # The other imports take seconds, so they wait until --help has had its turn.
+TRAINERS = {"TQF": "tqf_d2.trainer:TQFTrainer", "DMA": "move_d2.trainer:DMATrainer"}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -23,16 +25,29 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
+def find_trainer(config_file: str) -> Any:
+    from vos_d2.config import read_config_file
+
+    model = read_config_file(config_file).get("MODEL")
+    architecture = model.get("META_ARCHITECTURE") if isinstance(model, dict) else None
+    if str(architecture) not in TRAINERS:
+        raise UserError(
+            f"{config_file} must set MODEL.META_ARCHITECTURE to {' or '.join(TRAINERS)}. "
+            "Start from a file in configs/."
+        )
+    return pkgutil.resolve_name(TRAINERS[str(architecture)])
+
+
 def run(args: argparse.Namespace) -> Any:
-    from tqf_d2.trainer import TQFTrainer
     from vos_d2.engine.setup import set_up_run
 
     with exit_on_user_error():
-        cfg = TQFTrainer.load_config(args.config_file, args.opts)
+        kind = find_trainer(args.config_file)
+        cfg = kind.load_config(args.config_file, args.opts)
         set_up_run(cfg, args)
         if args.eval_only:
-            return TQFTrainer.evaluate_checkpoint(cfg)
-        trainer = TQFTrainer(cfg)
+            return kind.evaluate_checkpoint(cfg)
+        trainer = kind(cfg)
         trainer.resume_or_load(resume=args.resume)
         return trainer.train()
 

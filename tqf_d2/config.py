@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 from detectron2.config import CfgNode
 
-from vos_d2.config import add_video_config, require_at_least
+from vos_d2.config import add_video_config, check_video_config, require_at_least
 from vos_d2.errors import UserError
 
 from .modeling import tqf  # noqa: F401 (registers the meta-architecture)
@@ -49,13 +49,8 @@ def add_tqf_config(cfg: CfgNode) -> None:
 
 def check_tqf_config(cfg: CfgNode) -> None:
     """Refuse settings that would otherwise fail obscurely, deep inside the model."""
+    check_video_config(cfg, "TQF")
     model = cfg.MODEL.TQF
-    if cfg.MODEL.META_ARCHITECTURE != "TQF":
-        raise UserError(
-            "MODEL.META_ARCHITECTURE must be TQF. Start from one of the files in configs/."
-        )
-    if cfg.INPUT.FORMAT != "RGB":
-        raise UserError("Frames are always read as RGB. Set INPUT.FORMAT RGB.")
     counts = [
         "HEADS",
         "FRAME_DECODER_LAYERS",
@@ -65,7 +60,7 @@ def check_tqf_config(cfg: CfgNode) -> None:
     ]
     counts += ["TRACKER_GRID", "LOSS.POINTS", "TEST.FRAMES_PER_PASS", "TEST.SENTENCES_PER_PASS"]
     require_at_least(cfg, 1, *(f"MODEL.TQF.{key}" for key in counts))
-    require_at_least(cfg, 1, "INPUT.FRAMES_PER_CLIP", "INPUT.SENTENCES_PER_CLIP", "SOLVER.MAX_ITER")
+    require_at_least(cfg, 1, "INPUT.SENTENCES_PER_CLIP")
     require_at_least(cfg, 2, "MODEL.TQF.APPEARANCE_QUERIES")
     if model.DIM < 1 or model.DIM % 32 or model.DIM % model.HEADS:
         raise UserError(f"MODEL.TQF.DIM is {model.DIM}. Make it a multiple of 32 and of HEADS.")

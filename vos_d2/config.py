@@ -65,7 +65,7 @@ def merge_settings(cfg: CfgNode, from_file: CfgNode, overrides: Sequence[str]) -
 
 
 def _like(default: object, typed: object, key: str) -> object:
-    """Accept 1 for 1.0, a folder called 2027, and one dataset without its brackets."""
+    """Accept 1 for 1.0, a folder called 2027, and one dataset or fold without brackets."""
     value = CfgNode._decode_cfg_value(typed)
     if isinstance(default, str) and isinstance(value, int | float):
         return str(typed)
@@ -73,7 +73,24 @@ def _like(default: object, typed: object, key: str) -> object:
         return ""
     if isinstance(default, float) and type(value) is int:
         return float(value)
+    if isinstance(default, list) and type(value) is int:
+        return [value]
     return (value,) if key.startswith("DATASETS.") and isinstance(value, str) else value
+
+
+def check_video_config(cfg: CfgNode, architecture: str) -> None:
+    if architecture != cfg.MODEL.META_ARCHITECTURE:
+        raise UserError(
+            f"MODEL.META_ARCHITECTURE must be {architecture}. Start from a file in configs/."
+        )
+    if cfg.INPUT.FORMAT != "RGB":
+        raise UserError("Frames are always read as RGB. Set INPUT.FORMAT RGB.")
+    require_at_least(cfg, 1, "INPUT.FRAMES_PER_CLIP", "SOLVER.MAX_ITER")
+
+
+def require_one_of(cfg: CfgNode, key: str, choices: Sequence[str]) -> None:
+    if (value := attrgetter(key)(cfg)) not in choices:
+        raise UserError(f"{key} is {value!r}. Make it one of: {', '.join(choices)}.")
 
 
 def require_at_least(cfg: CfgNode, least: int, *keys: str) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from tqf_d2.data.records import Expression
 from tqf_d2.evaluation import JAndFEvaluator, RankedIoUEvaluator
-from tqf_d2.modeling.results import Proposal, Result
+from tqf_d2.modeling.results import Proposal, RankedResult
 from vos_d2.data.masks import MaskSequence
 
 SIZE = (10, 100)
@@ -42,7 +42,7 @@ def test_j_and_f_with_several_targets_or_none():
         (Expression("3", "rightly not found", ()), nothing),
         (Expression("4", "wrongly found", ()), both),
     ]
-    results = [Result(masks, 0.5, masks is both, []) for _, masks in cases]
+    results = [RankedResult(masks, 0.5, masks is both, []) for _, masks in cases]
     scores = evaluate(JAndFEvaluator(), objects, [case[0] for case in cases], results)
     assert scores == pytest.approx(
         {"J": 75, "F": 75, "J&F": 75, "T-Acc": 50, "N-Acc": 200 / 3, "J&F plural": 100}
@@ -53,7 +53,7 @@ def test_ranked_iou():
     truth = bars((0, 50), (90, 95), (0, 20))  # the middle frame is not scored
     best = Proposal(bars((0, 41), (0, 10)), 0.9)  # IoU 0.82, and exactly 0.5
     other = Proposal(bars((0, 0), (60, 70)), 0.1)
-    result = Result(truth, 0.9, True, [other, best])
+    result = RankedResult(truth, 0.9, True, [other, best])
     scores = evaluate(
         RankedIoUEvaluator(), [truth], [Expression("0", "it", (0,))], [result], [0, 2]
     )

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
-from vos_d2.data import shapes
-from vos_d2.data.root import datasets_root
+from vos_d2.data import jhmdb, shapes
+from vos_d2.data.root import downloaded_folder
 from vos_d2.errors import UserError
 
 from ..language.text import normalize_expression
@@ -24,7 +24,7 @@ def register(name: str, load: Callable[[], list[VideoRecord]], evaluator_type: s
 
 
 def load_records(name: str) -> list[VideoRecord]:
-    if name not in DatasetCatalog:
+    if name not in _names():
         _register_folder(name)
     records: list[VideoRecord] = DatasetCatalog.get(name)
     if not records:
@@ -39,6 +39,10 @@ def load_records(name: str) -> list[VideoRecord]:
     return records
 
 
+def _names() -> list[str]:
+    return [name for name in DatasetCatalog if MetadataCatalog.get(name).get("task") == "referring"]
+
+
 def _register_folder(name: str) -> None:
     folder = Path(name).expanduser()
     if (folder / "meta_expressions.json").exists():
@@ -46,22 +50,10 @@ def _register_folder(name: str) -> None:
     elif (folder / SAMPLE_LIST).exists():
         register(name, partial(load_jhmdb, folder), "ranked_iou")
     else:
-        names = [n for n in DatasetCatalog if MetadataCatalog.get(n).get("task") == "referring"]
         raise UserError(
             f"No dataset '{name}'. Give a folder that holds meta_expressions.json or "
-            f"{SAMPLE_LIST}, or one of: {', '.join(names)}."
+            f"{SAMPLE_LIST}, or one of: {', '.join(_names())}."
         )
-
-
-def _existing(*candidates: str) -> Path:
-    folders = [datasets_root() / candidate for candidate in candidates]
-    for folder in folders:
-        if folder.is_dir():
-            return folder
-    raise UserError(
-        f"The dataset is missing: there is no folder {folders[0]}. Put it there (see "
-        "docs/datasets.md), or set DETECTRON2_DATASETS to the folder that holds your datasets."
-    )
 
 
 def _load_shapes(split: str) -> list[VideoRecord]:
@@ -69,11 +61,11 @@ def _load_shapes(split: str) -> list[VideoRecord]:
 
 
 def _load_mevis(split: str) -> list[VideoRecord]:
-    return load_mevis(_existing(f"mevis/{split}", f"MeViS/{split}"))
+    return load_mevis(downloaded_folder(f"mevis/{split}", f"MeViS/{split}"))
 
 
 def _load_jhmdb(split: str | None) -> list[VideoRecord]:
-    return load_jhmdb(_existing("jhmdb_sentences", "jhmdb"), split)
+    return load_jhmdb(downloaded_folder(*jhmdb.FOLDER_NAMES), split)
 
 
 for _split in shapes.SPLITS:

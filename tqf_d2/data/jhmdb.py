@@ -2,39 +2,15 @@
 
 import csv
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import numpy as np
-from scipy.io import loadmat
-from scipy.io.matlab import MatReadError
-
-from vos_d2.data.masks import MaskSequence
-from vos_d2.data.video import FrameFiles, Frames, VideoFile
+from vos_d2.data.annotations import read_json
+from vos_d2.data.jhmdb import clip_frames, clip_masks
 from vos_d2.errors import UserError
 
-from .records import Expression, VideoRecord, read_json
+from .records import Expression, VideoRecord
 
 SAMPLE_LIST = "jhmdb_sentences_samples_metadata.json"
-
-
-@dataclass(frozen=True)
-class PuppetMask:
-    path: Path
-
-    def read(self, size: tuple[int, int]) -> list[MaskSequence]:
-        try:
-            masks = np.atleast_3d(loadmat(self.path)["part_mask"])
-        except (OSError, ValueError, KeyError, IndexError, MatReadError) as error:
-            raise UserError(
-                f"Cannot read the masks in {self.path}. Restore it from the dataset's download."
-            ) from error
-        if masks.shape[:2] != size:
-            raise UserError(
-                f"The masks in {self.path} are {masks.shape[:2]} in height and width, but the "
-                f"frames are {size}. Use the frames at the size at which they were labelled."
-            )
-        return [MaskSequence.from_masks(np.moveaxis(masks > 0, 2, 0), size)]
 
 
 def load_jhmdb(folder: Path, split: str | None = None) -> list[VideoRecord]:
@@ -53,21 +29,14 @@ def load_jhmdb(folder: Path, split: str | None = None) -> list[VideoRecord]:
     return [
         VideoRecord(
             video_id=video_id,
-            frames=_frames(folder, action, video_id, length),
-            annotation=PuppetMask(folder / "puppet_mask" / action / video_id / "puppet_mask.mat"),
+            frames=clip_frames(folder, action, video_id, length),
+            annotation=clip_masks(folder, action, video_id),
             expressions=[Expression("0", text, (0,))],
             ranked_frames=sorted(frames),
         )
         for (video_id, action, length, text), frames in samples.items()
         if splits.get(video_id) == split
     ]
-
-
-def _frames(folder: Path, action: str, video_id: str, length: int) -> Frames:
-    if not (folder / "Rename_Images").is_dir():
-        return VideoFile(folder / "videos" / action / f"{video_id}.mp4", length)
-    names = tuple(f"{number:05d}.png" for number in range(1, length + 1))
-    return FrameFiles(folder / "Rename_Images" / action / video_id, names)
 
 
 def _read_splits(path: Path, video_ids: set[str]) -> dict[str, str]:

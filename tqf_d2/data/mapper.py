@@ -1,6 +1,6 @@
 """From a record to the model's input."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,6 @@ import torch
 from detectron2.config import CfgNode
 
 from vos_d2.data.augmentation import ClipAugmentation, fitted_size, resize, sample_frames
-from vos_d2.errors import UserError
 
 from ..language.mirror import mirror_expression
 from ..language.tokenizer import ExpressionTokenizer
@@ -40,14 +39,9 @@ class ClipMapper:
     @classmethod
     def from_config(cls, cfg: CfgNode) -> "ClipMapper":
         options = cfg.INPUT
-        sides = options.MIN_SIZE_TRAIN
-        if options.MIN_SIZE_TRAIN_SAMPLING == "range":
-            sides = range(sides[0], sides[-1] + 1)
         return cls(
             tokenizer=ExpressionTokenizer(cfg.MODEL.TQF.TEXT_ENCODER),
-            augmentation=ClipAugmentation(
-                sides, options.MAX_SIZE_TRAIN, options.SMALLEST_CROP, options.PHOTOMETRIC
-            ),
+            augmentation=ClipAugmentation.from_config(cfg),
             flip=options.RANDOM_FLIP == "horizontal",
             frames_per_clip=options.FRAMES_PER_CLIP,
             sampling_window=options.SAMPLING_WINDOW,
@@ -58,7 +52,7 @@ class ClipMapper:
     def for_training(self, record: VideoRecord, rng: np.random.Generator) -> dict[str, Any]:
         length = len(record["frames"])
         indices = sample_frames(length, self.frames_per_clip, self.sampling_window, rng)
-        frames = np.stack(list(_read_frames(record, indices)))
+        frames = np.stack(list(record["frames"].read(indices)))
         objects = record["annotation"].read(frames.shape[1:3])
         masks = np.array([[track[t] for t in indices] for track in objects], bool)
         masks = masks.reshape(len(objects), *frames.shape[:3])
@@ -81,7 +75,7 @@ class ClipMapper:
     def for_testing(self, record: VideoRecord) -> dict[str, Any]:
         indices = range(len(record["frames"]))
         frames = []
-        for frame in _read_frames(record, indices):
+        for frame in record["frames"].read(indices):
             size = frame.shape[:2]
             frames.append(resize(frame, fitted_size(size, *self.test_sides)))
         sentences = [expression.text for expression in record["expressions"]]
@@ -103,15 +97,3 @@ class ClipMapper:
             "size": size,
             "ranked": [],
         }
-
-
-def _read_frames(record: VideoRecord, indices: Sequence[int]) -> Iterator[np.ndarray]:
-    shapes = set()
-    for index, frame in zip(indices, record["frames"].read(indices), strict=True):
-        shapes.add(frame.shape)
-        if len(shapes) > 1:
-            raise UserError(
-                f"Frame {index} of video {record['video_id']} differs in size from earlier ones. "
-                "Give all frames of a video one size."
-            )
-        yield frame

@@ -1,29 +1,13 @@
 """Folders in MeViS's layout, which `shapes` shares."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vos_d2.data.masks import MaskSequence, Rle
+from vos_d2.data.annotations import RleAnnotation, read_json
 from vos_d2.data.video import FrameFiles
 from vos_d2.errors import UserError
 
-from .records import Expression, VideoRecord, read_json
-
-
-@dataclass(frozen=True)
-class RleAnnotation:
-    video: Path
-    tracks: list[list[Rle | None]]
-
-    def read(self, size: tuple[int, int]) -> list[MaskSequence]:
-        sizes = {tuple(code["size"]) for track in self.tracks for code in track if code}
-        if other := sizes - {size}:
-            raise UserError(
-                f"The frames in {self.video} are {size} in height and width, but its masks are "
-                f"{other.pop()}. Use the frames at the size at which they were labelled."
-            )
-        return [MaskSequence(track, size) for track in self.tracks]
+from .records import Expression, VideoRecord
 
 
 def load_mevis(folder: Path) -> list[VideoRecord]:

@@ -7,9 +7,9 @@ from typing import Any
 
 from vos_d2.evaluation import j_and_f
 from vos_d2.evaluation.evaluator import RowEvaluator
+from vos_d2.modeling.result import Result
 
 from ..data.records import referred_masks
-from ..modeling.results import Result
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from vos_d2.data.masks import MaskSequence, Rle, encode_mask
 from vos_d2.evaluation.evaluator import RowEvaluator
 
 from ..data.records import referred_masks
-from ..modeling.results import Result
+from ..modeling.results import RankedResult
 
 EPSILON = 1e-6  # the benchmark's, which makes the IoU of two empty masks 1
 
@@ -36,7 +36,7 @@ class RankedIoUEvaluator(RowEvaluator[Sample]):
         "top-scoring mask; mAP is COCO's 0.50:0.95 over every candidate's mask and score."
     )
 
-    def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[Sample]:
+    def score(self, clip: dict[str, Any], output: list[RankedResult]) -> Iterator[Sample]:
         record = clip["record"]
         for truth, result in zip(referred_masks(record, clip["size"]), output, strict=True):
             for index, frame in enumerate(record["ranked_frames"]):

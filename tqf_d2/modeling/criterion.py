@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from vos_d2.modeling.frames import pad_frames
 from vos_d2.modeling.layers import sample_points
 from vos_d2.modeling.losses import SetLoss, scattered_points
 
-from .encoder import pad_frames
 from .frame_decoder import FramePrediction
 from .head import Candidates
 from .tracker import PointTracks

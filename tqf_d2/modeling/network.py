@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from vos_d2.modeling.frames import MASK_STRIDE
 from vos_d2.modeling.layers import sample_points
 
 from .criterion import Outputs
-from .encoder import MASK_STRIDE, VideoEncoder, VideoFeatures
+from .encoder import VideoEncoder, VideoFeatures
 from .frame_decoder import FrameDecoder, FrameMemory, FramePrediction
 from .geometry import coarse_masks, measure_masks
 from .head import Candidates

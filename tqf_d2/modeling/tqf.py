@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from vos_d2.modeling.backbones import build_pretrained_backbone
+from vos_d2.modeling.frames import Normalizer
 from vos_d2.modeling.hub import from_hub
 from vos_d2.modeling.losses import SetLoss
 from vos_d2.modeling.pixel_decoder import build_pixel_decoder
@@ -23,7 +24,7 @@ from .intra_frame import IntraFrameAggregation
 from .looks import PooledLooks
 from .network import TripleQueryFormer
 from .queries import AppearanceQueries, InterFrameQueries, IntraFrameQueries
-from .results import MaskPainter, Result
+from .results import MaskPainter, RankedResult
 from .text import TextEncoder
 from .tracker import LucasKanadeTracker
 from .tracks import TrackSelector
@@ -75,9 +76,9 @@ class TQF(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return self.network.encoder.pixel_mean.device
+        return self.network.encoder.normalizer.mean.device
 
-    def forward(self, clips: list[dict[str, Any]]) -> dict[str, Tensor] | list[list[Result]]:
+    def forward(self, clips: list[dict[str, Any]]) -> dict[str, Tensor] | list[list[RankedResult]]:
         """clips: as `ClipMapper` makes them."""
         if not self.training:
             return [self._segment(clip) for clip in clips]
@@ -90,7 +91,7 @@ class TQF(nn.Module):
         )
         return self.criterion(self.network(frames, times, clip["tokens"]), Targets(masks, referred))
 
-    def _segment(self, clip: dict[str, Any]) -> list[Result]:
+    def _segment(self, clip: dict[str, Any]) -> list[RankedResult]:
         frames, times = clip["frames"].to(self.device), clip["times"].to(self.device)
         passes, pixels = self.network.infer(
             frames, times, clip["tokens"], self.frames_per_pass, self.sentences_per_pass
@@ -121,8 +122,7 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
                 feedforward_dim=model.PIXEL_DECODER_FEEDFORWARD_DIM,
             ),
             dim=dim,
-            pixel_mean=cfg.MODEL.PIXEL_MEAN,
-            pixel_std=cfg.MODEL.PIXEL_STD,
+            normalizer=Normalizer(cfg.MODEL.PIXEL_MEAN, cfg.MODEL.PIXEL_STD),
             pixel_positions=departures.pixel_positions,
         ),
         text_encoder=TextEncoder(language_model, language_model.config.hidden_size, dim),

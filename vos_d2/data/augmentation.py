@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from detectron2.config import CfgNode
 
 LUMA = np.array([0.299, 0.587, 0.114])
 
@@ -33,6 +34,13 @@ class ClipAugmentation:
     longest_side: int
     smallest_crop: float  # of each side; 1 turns cropping off
     photometric: float  # largest change in brightness, contrast and saturation
+
+    @classmethod
+    def from_config(cls, cfg: CfgNode) -> "ClipAugmentation":
+        options, sides = cfg.INPUT, cfg.INPUT.MIN_SIZE_TRAIN
+        if options.MIN_SIZE_TRAIN_SAMPLING == "range":
+            sides = range(sides[0], sides[-1] + 1)
+        return cls(sides, options.MAX_SIZE_TRAIN, options.SMALLEST_CROP, options.PHOTOMETRIC)
 
     def __call__(
         self, frames: np.ndarray, masks: np.ndarray, flip: bool, rng: np.random.Generator

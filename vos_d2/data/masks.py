@@ -15,6 +15,13 @@ def encode_mask(mask: np.ndarray) -> Rle:
     return {"size": [int(side) for side in code["size"]], "counts": code["counts"].decode()}
 
 
+def compact_code(code: Rle | None) -> Rle | None:
+    """A stored code as `MaskSequence` holds it: with text for its counts, and None if empty."""
+    if code and isinstance(code["counts"], list):
+        code = coco_mask.frPyObjects(code, *code["size"])
+    return code if code and coco_mask.area(code) else None
+
+
 @dataclass(frozen=True)
 class MaskSequence:
     """Stands for bool [T, height, width]: index it by frame, or pass it to `np.asarray`."""

@@ -1,14 +1,18 @@
 """Pictures of masks over frames."""
 
 import textwrap
+from collections.abc import Iterable
+from typing import Any
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 WHITE = (255, 255, 255)
 SMALLEST_WIDTH = 384  # narrower frames are enlarged, so that a caption can be read
 LINE_HEIGHT = 22
 CAPTION_LINES = 2
+FRAMES_IN_A_ROW = 4
 
 
 def draw_overlay(frame: np.ndarray, mask: np.ndarray, caption: str) -> np.ndarray:
@@ -26,3 +30,13 @@ def draw_overlay(frame: np.ndarray, mask: np.ndarray, caption: str) -> np.ndarra
         origin = (6, row * LINE_HEIGHT - 2)
         cv2.putText(band, line, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.55, WHITE, 1, cv2.LINE_AA)
     return np.vstack([picture, band])
+
+
+def draw_overlay_rows(rows: Iterable[tuple[Tensor, Any, str]]) -> np.ndarray:
+    """A row for each (frames [T, 3, height, width], masks, caption), with time to the right."""
+    pictures = []
+    for frames, masks, caption in rows:
+        images = frames.permute(0, 2, 3, 1).numpy()
+        shown = np.unique(np.linspace(0, len(frames) - 1, FRAMES_IN_A_ROW, dtype=int))
+        pictures.append(np.hstack([draw_overlay(images[t], masks[t], caption) for t in shown]))
+    return np.vstack(pictures)

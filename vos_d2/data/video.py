@@ -1,8 +1,10 @@
 """Read and write frames. A frame is uint8 RGB [height, width, 3]."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -11,7 +13,12 @@ from PIL import Image
 
 from ..errors import UserError
 
+_IMAGE_NAME = re.compile(r"[^.].*\.(jpe?g|png)", re.IGNORECASE)
 _FIX = "Restore it from the dataset's download."
+
+
+def _natural_order(name: str) -> list[str | int]:
+    return [int(part) if n % 2 else part for n, part in enumerate(re.split("([0-9]+)", name))]
 
 
 @dataclass(frozen=True)
@@ -21,18 +28,37 @@ class FrameFiles:
     folder: Path
     names: tuple[str, ...]
 
+    @classmethod
+    def in_folder(cls, folder: Path) -> "FrameFiles":
+        """Its images in natural order, so that 2.jpg comes before 10.jpg."""
+        try:
+            names = [name for name in os.listdir(folder) if _IMAGE_NAME.fullmatch(name)]  # noqa: PTH208
+        except OSError as error:
+            raise UserError(
+                f"Cannot list the frames in {folder}: {error.strerror}. {_FIX}"
+            ) from error
+        return cls(folder, tuple(sorted(names, key=_natural_order)))
+
     def __len__(self) -> int:
         return len(self.names)
 
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
+        sizes = set()
         for index in indices:
             path = self.folder / self.names[index]
             try:
                 with Image.open(path) as image:  # unlike OpenCV, refuses a truncated JPEG
-                    yield np.array(image.convert("RGB"))
+                    frame = np.array(image.convert("RGB"))
             except OSError as error:
                 cause = error.strerror or "it is damaged, or not an image"
                 raise UserError(f"Cannot read the frame {path}: {cause}. {_FIX}") from error
+            sizes.add(frame.shape)
+            if len(sizes) > 1:
+                raise UserError(
+                    f"The frame {path} differs in size from earlier ones. "
+                    "Give all frames of a video one size."
+                )
+            yield frame
 
 
 @dataclass(frozen=True)
@@ -44,15 +70,16 @@ class VideoFile:
         return self.length
 
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
-        """`indices` must ascend."""
+        """`indices` must not descend."""
         try:
             with av.open(str(self.path)) as container:
                 frames = enumerate(container.decode(video=0))
-                for wanted in indices:
+                for wanted, repeats in groupby(indices):
                     frame = next((frame for index, frame in frames if index == wanted), None)
                     if frame is None:
                         raise UserError(f"The video {self.path} ends before frame {wanted}. {_FIX}")
-                    yield frame.to_ndarray(format="rgb24")
+                    image = frame.to_ndarray(format="rgb24")
+                    yield from (image for _ in repeats)
         except av.FFmpegError as error:
             raise UserError(f"Cannot read {self.path}: {error.strerror}. {_FIX}") from error
 

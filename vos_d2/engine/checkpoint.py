@@ -120,7 +120,10 @@ class VideoCheckpointer(DetectionCheckpointer):
         weights = checkpoint.pop("model")
         current = self.model.state_dict()
         misfits = [
-            key for key in weights if key not in current or weights[key].shape != current[key].shape
+            key
+            for key in weights
+            if key not in current
+            or (weights[key].shape != current[key].shape and key != "_extra_state")
         ]
         optional = hub_prefixes(self.model)
         misfits += [key for key in current if key not in weights and not key.startswith(optional)]

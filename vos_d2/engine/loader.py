@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
+from detectron2.config import CfgNode
 from detectron2.data.samplers import InferenceSampler
 from detectron2.utils import comm
 from torch.utils.data import DataLoader, Dataset
@@ -53,6 +54,16 @@ class TrainLoader:
     workers: int
     seed: int
     first_iteration: int = 0  # read when the first batch is drawn
+
+    @classmethod
+    def from_config(
+        cls,
+        cfg: CfgNode,
+        records: Sequence[Any],
+        mapper: Callable[[Any, np.random.Generator], Clip],
+    ) -> "TrainLoader":
+        seed = cfg.SEED if cfg.SEED >= 0 else int(comm.shared_random_seed())
+        return cls(records, mapper, cfg.SOLVER.IMS_PER_BATCH, cfg.DATALOADER.NUM_WORKERS, seed)
 
     def __post_init__(self) -> None:
         if self.batch_size < 1 or self.batch_size % comm.get_world_size():

@@ -9,7 +9,8 @@ def build_adamw(cfg: CfgNode, model: nn.Module) -> torch.optim.AdamW:
     groups: dict[tuple[float, float], list[nn.Parameter]] = {}
     for name, parameter in model.named_parameters():
         if parameter.requires_grad:
-            factor = solver.BACKBONE_LR_FACTOR if "backbone" in name.split(".") else 1.0
+            in_backbone = {"backbone", "bottom_up"} & set(name.split("."))  # the latter in an FPN
+            factor = solver.BACKBONE_LR_FACTOR if in_backbone else 1.0
             decays = name.endswith("weight") and parameter.ndim > 1  # not norms or embeddings
             settings = solver.BASE_LR * factor, solver.WEIGHT_DECAY * decays
             groups.setdefault(settings, []).append(parameter)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,7 +22,7 @@ from torch import nn
 from ..config import merge_settings, read_config_file
 from ..errors import UserError
 from .checkpoint import VideoCheckpointer, find_weights, set_aside_earlier_run, weights_hash
-from .loader import Clip
+from .loader import Clip, EvalLoader
 from .optimizer import build_adamw
 from .processes import ddp_for
 
@@ -57,6 +58,10 @@ class VideoTrainer(DefaultTrainer):
         raise NotImplementedError
 
     @classmethod
+    def check_test(cls, model: Any, loader: EvalLoader) -> None:
+        """Raise a `UserError` if a score of this model on this data would mislead."""
+
+    @classmethod
     def build_model(cls, cfg: CfgNode) -> nn.Module:
         return build_model(cfg)  # without logging its thousand lines
 
@@ -85,6 +90,8 @@ class VideoTrainer(DefaultTrainer):
 
     def train(self) -> Any:
         """Nothing in OUTPUT_DIR changes before this, so a mistyped command disturbs no run."""
+        for name in self.cfg.DATASETS.TEST:  # a mistake should not surface after the last step
+            self.check_test(self.checkpointer.model, self.build_test_loader(self.cfg, name))
         comm.synchronize()
         if comm.is_main_process():
             output = Path(self.cfg.OUTPUT_DIR)
@@ -124,10 +131,15 @@ class VideoTrainer(DefaultTrainer):
                 )
             weights = str(pointer.with_name(pointer.read_text().strip()))
             logger.info(f"MODEL.WEIGHTS is not set, so evaluating the last checkpoint: {weights}")
-        weights = find_weights(weights)
+        return cls.test(cfg, cls.load_model(cfg, weights))
+
+    @classmethod
+    def load_model(cls, cfg: CfgNode, weights: str) -> nn.Module:
+        """weights: a path, or a name in the model zoo."""
+        path = find_weights(weights)
         model = cls.build_model(cfg)
-        VideoCheckpointer(model, cfg).load(weights)
-        return cls.test(cfg, model)
+        VideoCheckpointer(model, cfg).load(path)
+        return model
 
     @classmethod
     def test(cls, cfg: CfgNode, model: nn.Module) -> dict[str, Any]:
@@ -135,16 +147,26 @@ class VideoTrainer(DefaultTrainer):
         results = {}
         for name in cfg.DATASETS.TEST:
             loader, evaluator = cls.build_test_loader(cfg, name), cls.build_evaluator(cfg, name)
+            cls.check_test(model, loader)
             results[name] = inference_on_dataset(model, loader, evaluator)
             if comm.is_main_process():
                 scores = results[name][evaluator.task]
                 # Detectron2's own table drops names that hold a hyphen, such as N-Acc.
-                logger.info(f"{name}: " + ", ".join(f"{k} {v:.1f}" for k, v in scores.items()))
+                logger.info(f"{name}: {_headline(scores)}")
                 report = {"protocol": evaluator.protocol, "weights_sha256": weights_hash(model)}
                 path = metrics_file(cfg.OUTPUT_DIR, name)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(json.dumps(scores | {"dataset": name} | report, indent=2) + "\n")
         return next(iter(results.values())) if len(results) == 1 else results
+
+
+def _headline(scores: dict[str, float]) -> str:
+    """Each score with its interval, if it has one. Those of single folds are left to the file."""
+    return ", ".join(
+        f"{name} {value:.1f}" + (f" ± {scores[ci]:.1f}" if (ci := f"{name} ci95") in scores else "")
+        for name, value in scores.items()
+        if not re.search(r" (ci95|fold \d+)$", name)
+    )
 
 
 def metrics_file(output_dir: str | Path, dataset: str) -> Path:

@@ -1,5 +1,15 @@
-"""`shapes`: generated videos in which look-alikes differ only in motion or in their neighbours."""
+"""Generated videos of coloured shapes: `shapes` with sentences, `motions` with classes."""
 
 from .dataset import SPLITS, Split, ensure_split, write_split
+from .motion_dataset import MOTION_SPLITS, MotionSplit, ensure_motion_split, write_motion_split
 
-__all__ = ["SPLITS", "Split", "ensure_split", "write_split"]
+__all__ = [
+    "MOTION_SPLITS",
+    "SPLITS",
+    "MotionSplit",
+    "Split",
+    "ensure_motion_split",
+    "ensure_split",
+    "write_motion_split",
+    "write_split",
+]

@@ -1,20 +1,17 @@
 """Write the generated videos in MeViS's on-disk layout."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
-from PIL import Image
 from tqdm import tqdm
 
-from ...errors import UserError
 from ..masks import MaskSequence
-from ..root import datasets_root
-from .render import render
+from ..root import generated_folder
+from .render import render, save_frames
 from .scene import motion_scene, relation_scene
 from .sentences import Sentence, describe
 
@@ -46,23 +43,7 @@ SPLITS = {
 
 def ensure_split(name: str) -> Path:
     """The folder of one of SPLITS, generated now if it is not there."""
-    folder = datasets_root() / "shapes" / name
-    if folder.exists():
-        return folder
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):  # the ranks of one job all arrive at once
-            if not folder.exists():
-                partial = folder.with_suffix(".partial")
-                shutil.rmtree(partial, ignore_errors=True)  # left by an interrupted run
-                write_split(SPLITS[name], partial)
-                partial.rename(folder)
-    except OSError as error:
-        raise UserError(
-            f"Cannot generate the dataset {folder}: {error.strerror}. "
-            "Set DETECTRON2_DATASETS to a writable folder."
-        ) from error
-    return folder
+    return generated_folder(f"shapes/{name}", partial(write_split, SPLITS[name]))
 
 
 def write_split(split: Split, folder: Path) -> None:
@@ -70,11 +51,7 @@ def write_split(split: Split, folder: Path) -> None:
     tracks: dict[str, object] = {}
     for index in tqdm(range(split.scenes), f"Generating shapes/{folder.stem}", mininterval=2):
         for name, frames, masks, sentences in _videos(split, index):
-            names = [f"{t:05d}" for t in range(len(frames))]
-            (folder / "JPEGImages" / name).mkdir(parents=True)
-            for frame_name, frame in zip(names, frames, strict=True):
-                path = folder / "JPEGImages" / name / f"{frame_name}.jpg"
-                Image.fromarray(frame).save(path, quality=92, subsampling=0)
+            names = save_frames(frames, folder / "JPEGImages" / name)
             expressions = {
                 str(number): {
                     "exp": sentence.text,

@@ -1,10 +1,12 @@
 """Draw a scene."""
 
 import math
+from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from PIL import Image
 
 from .scene import COLOURS, Look, Scene
 
@@ -40,6 +42,15 @@ def render(
         columns = slice(max(0, round(centre - half_width)), round(centre + half_width))
         frames[:, :, columns], owner[:, :, columns] = rng.integers(40, 200), -1
     return frames, owner == np.arange(len(scene.actors))[:, None, None, None]
+
+
+def save_frames(frames: np.ndarray, folder: Path) -> list[str]:
+    """Write JPEG files, and return their names without the suffix."""
+    names = [f"{t:05d}" for t in range(len(frames))]
+    folder.mkdir(parents=True)
+    for name, frame in zip(names, frames, strict=True):
+        Image.fromarray(frame).save(folder / f"{name}.jpg", quality=92, subsampling=0)
+    return names
 
 
 def _noise(rng: Generator, cells: tuple[int, ...], size: tuple[int, int]) -> np.ndarray:

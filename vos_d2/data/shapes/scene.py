@@ -81,19 +81,19 @@ def distinct_looks(rng: Generator, count: int, radii: tuple[float, float]) -> li
 def trace(rng: Generator, motion: str, frames: int) -> np.ndarray:
     """[T, 3]: the motion's path around the origin."""
     time = np.linspace(-0.5, 0.5, frames)
-    place, scale = np.zeros(frames, complex), np.ones(frames)
+    spots, scale = np.zeros(frames, complex), np.ones(frames)
     if motion in DIRECTIONS:
         heading = complex(*DIRECTIONS[motion]) * np.exp(1j * rng.uniform(-0.2, 0.2))
-        place = heading * time * rng.uniform(0.3, 0.9 if motion in ("left", "right") else 0.65)
+        spots = heading * time * rng.uniform(0.3, 0.9 if motion in ("left", "right") else 0.65)
     elif motion in ("clockwise", "anticlockwise"):
         turns = rng.uniform(0.65, 1) * (1 if motion == "clockwise" else -1)
-        place = rng.uniform(0.13, 0.22) * np.exp(2j * math.pi * (rng.random() + turns * time))
+        spots = rng.uniform(0.13, 0.22) * np.exp(2j * math.pi * (rng.random() + turns * time))
     elif motion in ("grow", "shrink"):
         scale = 1.05 * (rng.uniform(1.6, 2.1) ** (time if motion == "grow" else -time))
-    return np.stack([place.real, place.imag, scale], 1)
+    return np.stack([spots.real, spots.imag, scale], 1)
 
 
-def _place(
+def place(
     rng: Generator, path: np.ndarray, margin: float | np.ndarray, extent: np.ndarray
 ) -> np.ndarray:
     """A shift that keeps positions [..., 2] at least `margin` inside the frame, if they fit."""
@@ -122,12 +122,12 @@ def motion_scene(rng: Generator, frames: int, extent: np.ndarray) -> Scene:
             margin = np.full(2, 1.1 * look.radius)
             if motion in DIRECTIONS and rng.random() < 0.15:  # may enter late or leave early
                 margin -= 2.6 * look.radius * np.abs(DIRECTIONS[motion])
-            path += _place(rng, path, margin, extent)
+            path += place(rng, path, margin, extent)
             if cross and len(actors) == 1:
                 across = np.array(DIRECTIONS[first][::-1]) * rng.choice([-1, 1])
                 meeting = actors[0].path[:, :2].mean(0) + across * rng.uniform(1, 2) * look.radius
                 path[:, :2] += meeting - path[:, :2].mean(0)
-            if _mostly_visible(Actor(look, motion, path), actors, pillar, extent):
+            if mostly_visible(Actor(look, motion, path), actors, pillar, extent):
                 actors.append(Actor(look, motion, path))
                 break
         else:
@@ -135,7 +135,7 @@ def motion_scene(rng: Generator, frames: int, extent: np.ndarray) -> Scene:
     return Scene(tuple(actors[i] for i in rng.permutation(len(actors))), pillar=pillar)
 
 
-def _mostly_visible(
+def mostly_visible(
     actor: Actor, others: list[Actor], pillar: tuple[float, float] | None, extent: np.ndarray
 ) -> bool:
     centres, radii = actor.path[:, :2], actor.look.radius * actor.path[:, 2]
@@ -171,7 +171,7 @@ def relation_scene(rng: Generator, frames: int, extent: np.ndarray) -> Scene:
                 offset = np.array(DIRECTIONS[direction]) * gap + rng.uniform(-0.02, 0.02, 2)
                 relations.append(Relation(len(actors) + len(group), direction, len(actors)))
                 group.append(path + np.append(offset, 0))
-            shift = _place(rng, np.stack(group), twin.radius, extent)
+            shift = place(rng, np.stack(group), twin.radius, extent)
             looks = [landmark] + [twin] * len(its_sides)
             actors += [Actor(a, None, p + shift) for a, p in zip(looks, group, strict=True)]
         if _unambiguous(actors, relations):

@@ -1,0 +1,33 @@
+# The paper's input and optimiser (section 5), on a ResNet-50.
+VERSION: 2
+MODEL:
+  META_ARCHITECTURE: DMA
+  PIXEL_MEAN: [123.675, 116.28, 103.53]
+  PIXEL_STD: [58.395, 57.12, 57.375]
+  BACKBONE:
+    NAME: build_resnet_backbone
+    WEIGHTS: microsoft/resnet-50
+    FREEZE_AT: 2
+  RESNETS:
+    DEPTH: 50
+    STRIDE_IN_1X1: False
+    OUT_FEATURES: [res2, res3, res4, res5]
+  FPN:
+    NORM: GN
+INPUT:
+  FORMAT: RGB
+  MIN_SIZE_TRAIN: [241]
+  MAX_SIZE_TRAIN: 425
+  MIN_SIZE_TEST: 241
+  MAX_SIZE_TEST: 425
+  SMALLEST_CROP: 1.0
+SOLVER:
+  IMS_PER_BATCH: 16
+  BASE_LR: 0.00001
+  WEIGHT_DECAY: 0.0
+  LR_SCHEDULER_NAME: WarmupCosineLR
+  WARMUP_ITERS: 100
+  MAX_ITER: 15000  # 240,000 episodes
+DATALOADER:
+  NUM_WORKERS: 2
+SEED: 0

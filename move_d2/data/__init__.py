@@ -1,0 +1,1 @@
+"""Readers, episodes and the mapper."""

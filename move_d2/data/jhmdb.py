@@ -1,0 +1,39 @@
+"""JHMDB as a few-shot dataset: its 21 actions, dealt into four folds in alphabetical order."""
+
+import re
+from pathlib import Path
+
+from vos_d2.data.jhmdb import clip_frames, clip_masks
+from vos_d2.errors import UserError
+
+from .records import FewShotDataset, Performance, Video
+
+FOLDS = 4
+SOURCE_LETTERS = 12
+
+
+def load_jhmdb_actions(folder: Path) -> FewShotDataset:
+    paths = sorted(folder.glob("puppet_mask/*/*/puppet_mask.mat"))
+    if not paths:
+        raise UserError(f"There are no masks in {folder / 'puppet_mask'}. See docs/datasets.md.")
+    videos = [_video(folder, *path.parts[-3:-1]) for path in paths]
+    actions = sorted({action for video in videos for action in video.actions})
+    return FewShotDataset(videos, [actions[fold::FOLDS] for fold in range(FOLDS)])
+
+
+def source_of(action: str, video_id: str) -> str:
+    """A clip is named after its film, whose parts differ in numbers or in the title's end."""
+    title = video_id.rpartition(f"_{action}_")[0] or video_id
+    return re.sub("[^a-z]", "", title.lower())[:SOURCE_LETTERS] or title
+
+
+def _video(folder: Path, action: str, video_id: str) -> Video:
+    masks = clip_masks(folder, action, video_id)
+    length = masks.length()
+    return Video(
+        name=video_id,
+        source=source_of(action, video_id),
+        frames=clip_frames(folder, action, video_id, length),
+        annotation=masks,
+        actions={action: [Performance(0, "person", range(length))]},
+    )

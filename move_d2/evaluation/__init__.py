@@ -1,0 +1,3 @@
+from .evaluator import EpisodeEvaluator
+
+__all__ = ["EpisodeEvaluator"]

@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+from typing import Any
+
+from vos_d2.evaluation.evaluator import RowEvaluator
+from vos_d2.modeling.result import Result
+
+from .estimates import Row, estimate
+from .protocols import danet, describe, move, strict
+
+BENCHMARKS = {"MOVE": move, "DANet": danet}
+
+
+class EpisodeEvaluator(RowEvaluator[Row]):
+    """Scores each episode strictly, and as its benchmark does."""
+
+    task = "few_shot"
+
+    def __init__(self, setting: str) -> None:
+        super().__init__()
+        self.setting = setting
+
+    def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[Row]:
+        trial = clip["trial"]
+        self.protocol = f"{self.setting} {describe(trial.benchmark)}"
+        actions = [way.action for way in trial.episode.ways]
+        for protocol in (strict, BENCHMARKS[trial.benchmark]):
+            for measurement in protocol(actions, [way.masks for way in output], clip["truth"]):
+                yield Row(trial.fold, trial.episode.query.name, measurement)
+
+    def summarize(self, rows: list[Row]) -> dict[str, float]:
+        return estimate(rows)

@@ -1,0 +1,64 @@
+"""The encoder (eq. 1) and the motion map (eq. 3). Neither needs a mask or another clip."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from vos_d2.modeling.frames import Normalizer
+
+from .convolutions import FrameConvolution, ResidualBlock, halve_size
+
+
+@dataclass(frozen=True)
+class ClipFeatures:
+    levels: list[Tensor]  # F_l1 to F_l4: [V, T, h, w, C] at strides 4, 8, 16, 32
+    motion: Tensor | None  # [V, T, h, w, M] at stride 8
+    times: Tensor  # [V, T], from 0 to 1
+
+    def first(self, count: int) -> "ClipFeatures":
+        motion = None if self.motion is None else self.motion[:count]
+        return ClipFeatures([maps[:count] for maps in self.levels], motion, self.times[:count])
+
+
+def differences(maps: Tensor) -> Tensor:
+    """D of eq. 3: the next frame minus this one, and zero for the last. [V, T, h, w, C]."""
+    return F.pad(maps.diff(dim=1), (0, 0) * 3 + (0, 1))
+
+
+class Differencing(nn.Module):
+    """Conv3D(D) of eq. 3."""
+
+    def __init__(self, dim: int, motion_dim: int, blocks: int) -> None:
+        super().__init__()
+        self.reduce = FrameConvolution(dim, motion_dim, stride=2)
+        self.blocks = nn.Sequential(*[ResidualBlock(motion_dim, frames=3) for _ in range(blocks)])
+
+    def forward(self, finest: Tensor) -> Tensor:
+        return self.blocks(self.reduce(differences(finest)))
+
+
+class PlainFeatures(nn.Linear):
+    """Row I of Table 5: each frame's own features stand in for motion."""
+
+    def forward(self, finest: Tensor) -> Tensor:
+        return super().forward(halve_size(finest))
+
+
+class ClipEncoder(nn.Module):
+    def __init__(
+        self, *, normalizer: Normalizer, pyramid: nn.Module, motion_extractor: nn.Module | None
+    ) -> None:
+        super().__init__()
+        self.normalizer = normalizer
+        self.pyramid = pyramid  # the backbone and its FPN
+        self.motion_extractor = motion_extractor
+
+    def forward(self, frames: Tensor, times: Tensor) -> ClipFeatures:
+        """frames: uint8 RGB [V, T, 3, height, width]."""
+        levels = [
+            maps.permute(0, 2, 3, 1).unflatten(0, times.shape)
+            for maps in self.pyramid(self.normalizer(frames.flatten(0, 1))).values()
+        ]
+        motion = self.motion_extractor(levels[0]) if self.motion_extractor else None
+        return ClipFeatures(levels, motion, times)

@@ -1,0 +1,36 @@
+"""The matching score (eq. 6)."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from .courses import PATH_WIDTH
+from .prototypes import Prototypes
+
+SHARPNESS = 10  # a cosine's range is too narrow for a logit
+
+
+class MatchingScore(nn.Module):
+    """The logit that two regions move alike: the mean opinion of up to three similarities."""
+
+    def __init__(self, *, aligned: bool, paths: bool) -> None:
+        super().__init__()
+        self.aligned = aligned
+        self.path_metric = nn.Parameter(0.3 * torch.eye(PATH_WIDTH)) if paths else None
+        count = 1 + aligned + paths
+        self.log_scales = nn.Parameter(torch.zeros(count))
+        self.thresholds = nn.Parameter(torch.full([count], 0.65))
+
+    def opinions(self, first: Prototypes, second: Prototypes) -> Tensor:
+        """Logits [..., up to 3]. The leading dimensions of the two broadcast."""
+        similarities = [F.cosine_similarity(first.cls, second.cls, -1)]
+        if self.aligned:
+            similarities.append(F.cosine_similarity(first.course, second.course, -1).mean(-1))
+        if self.path_metric is not None:
+            gaps = (first.path - second.path) @ self.path_metric
+            similarities.append(1 - torch.linalg.vector_norm(gaps, dim=-1).mean(-1))
+        margins = torch.stack([each.float() for each in similarities], -1) - self.thresholds
+        return SHARPNESS * self.log_scales.exp() * margins
+
+    def forward(self, first: Prototypes, second: Prototypes) -> Tensor:
+        return self.opinions(first, second).mean(-1)

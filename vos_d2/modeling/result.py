@@ -1,0 +1,19 @@
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from ..data.masks import MaskSequence
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer to one prompt."""
+
+    masks: MaskSequence  # bool [T, height, width]: all that the prompt refers to
+    score: float  # from 0 to 1
+    found: bool
+
+
+def refuse_nan(scores: Tensor) -> None:
+    if scores.isnan().any():  # would otherwise pass for "not found"
+        raise FloatingPointError("The model's scores are NaN: its weights are damaged.")
