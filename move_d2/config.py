@@ -20,6 +20,7 @@ def add_dma_config(cfg: CfgNode) -> None:
     episodes.SUPPORT_FRAMES = 5
     episodes.FRAME_SAMPLING = "even"  # or "move": partly at random, as the benchmark's code does
     episodes.TRAIN = CfgNode({"WAYS": 2, "SHOTS": 1, "RELATIVES": 0.3})
+    episodes.TRAIN.PASTING = 0.0  # the share of clips that get an object of a related class added
     episodes.TEST = CfgNode({"WAYS": 2, "SHOTS": 1, "RELATIVES": 0.0})
     episodes.TEST.COUNT = 20000  # for each fold
     episodes.TEST.SEED = 0

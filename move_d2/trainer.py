@@ -52,6 +52,7 @@ class DMATrainer(VideoTrainer):
             clip_length=cfg.INPUT.FRAMES_PER_CLIP,
             support_length=options.SUPPORT_FRAMES,
             frame_sampling=options.FRAME_SAMPLING,
+            pasting=options.TRAIN.PASTING,
             shared_clips=model.DEPARTURES.SHARED_CLIPS,
         )
         return TrainLoader.from_config(cfg, samplers, mapper)

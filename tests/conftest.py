@@ -1,13 +1,15 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 from scipy.io import savemat
+from vos_tools import train_net
 
-from vos_d2.data.shapes import Split, write_split
+from vos_d2.data.shapes import MotionSplit, Split, write_motion_split, write_split
 
 
 @pytest.fixture(scope="session")
@@ -23,6 +25,24 @@ def shapes_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data") / "clips"
     write_split(Split(seed=100, scenes=4, frames=6), folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def motions_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data") / "motions"
+    write_motion_split(MotionSplit(seed=102, videos_per_class=3, frames=8), folder)
+    return folder
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """tools/train_net.py in this process, to save the start-up."""
+
+    def run(arguments):
+        monkeypatch.setattr(sys, "argv", ["train_net.py", *map(str, arguments)])
+        train_net.main()
+
+    return run
 
 
 @pytest.fixture(scope="session")

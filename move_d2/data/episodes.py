@@ -84,3 +84,14 @@ class EpisodeSampler:
     def way(self, rng: Generator, action: str, query: Video) -> Way:
         others = [video for video in self.videos[action] if video.source != query.source]
         return Way(action, tuple(Shot(video, action) for video in draw(rng, others, self.shots)))
+
+    def near_miss(
+        self, rng: Generator, action: str, avoided: Sequence[str], sources: set[str]
+    ) -> Shot | None:
+        """A video of one of the action's nearest relatives, from none of these sources."""
+        others = [name for name in self.classes if name not in avoided]
+        if not others:
+            return None
+        relative = max(draw(rng, others, len(others)), key=lambda name: kinship(action, name))
+        [video] = draw(rng, self.videos[relative], 1)
+        return None if video.source in sources else Shot(video, relative)

@@ -12,6 +12,7 @@ from vos_d2.data.masks import union
 
 from ..modeling.inputs import NO_CLASS, Example, TrainingEpisode
 from .episodes import EpisodeSampler, draw, kinship
+from .pasting import paste
 from .records import Video
 from .sampling import clip_times, even_frames, move_frames
 
@@ -20,8 +21,9 @@ PADDING_GREY = 114  # close to the mean that the model subtracts
 
 @dataclass(frozen=True)
 class _Clip:
-    video: Video
+    sources: set[str]
     actions: list[str]  # of its regions; the first is the one that it was drawn for
+    categories: list[str]
     frames: np.ndarray  # [T, height, width, 3]
     masks: np.ndarray  # [1 + R, T, height, width]: the foreground, then the regions
     times: np.ndarray
@@ -39,6 +41,7 @@ class TrainingMapper:
     support_length: int
     frame_sampling: str
     shared_clips: bool
+    pasting: float  # the share of clips that get a near miss pasted in
 
     def __call__(self, sampler: EpisodeSampler, rng: Generator) -> dict[str, Any]:
         episode = sampler(rng)
@@ -47,6 +50,14 @@ class TrainingMapper:
         shots = [shot for way in episode.ways for shot in way.shots]
         clips = [self._clip(episode.query, episode.action, self.clip_length, flip, rng)]
         clips += [self._clip(s.video, s.action, self.support_length, flip, rng) for s in shots]
+        for v, clip in enumerate(clips):
+            if rng.random() < self.pasting:
+                taken = set().union(*(other.sources for other in clips))
+                avoided = [*clip.actions, *(way.action for way in episode.ways if v == 0)]
+                if miss := sampler.near_miss(rng, clip.actions[0], avoided, taken):
+                    length = self.support_length if v else self.clip_length
+                    donor = self._clip(miss.video, miss.action, length, flip, rng)
+                    clips[v] = _with_pasted(clip, donor, rng)
 
         most = max(len(clip.actions) for clip in clips)
         supports = [most * np.arange(1, len(clips)).reshape(sampler.ways, sampler.shots)]
@@ -82,7 +93,9 @@ class TrainingMapper:
         tracks += [video.action_masks(name, objects, size) for name in actions]
         masks = np.array([[track[t] for t in indices] for track in tracks])
         frames, masks = self.augmentation(frames, masks, flip, rng)
-        return _Clip(video, actions, frames, masks, clip_times(indices, active))
+        categories = [video.actions[name][0].category for name in actions]
+        times = clip_times(indices, active)
+        return _Clip({video.source}, actions, categories, frames, masks, times)
 
     def _stack(self, clips: list[_Clip], regions: int, supports: np.ndarray) -> TrainingEpisode:
         size = np.max([clip.frames.shape[1:3] for clip in clips], 0)
@@ -93,8 +106,7 @@ class TrainingMapper:
             count, _, height, width = clip.masks.shape
             frames[v, :, :height, :width] = clip.frames
             masks[v, :count, :, :height, :width] = clip.masks
-            for r, action in enumerate(clip.actions):
-                category = clip.video.actions[action][0].category
+            for r, (action, category) in enumerate(zip(clip.actions, clip.categories, strict=True)):
                 labels[:, v, r] = self.actions[action], self.categories[category]
         return TrainingEpisode(
             frames=torch.from_numpy(frames).permute(0, 1, 4, 2, 3),
@@ -107,6 +119,21 @@ class TrainingMapper:
         )
 
 
+def _with_pasted(clip: _Clip, donor: _Clip, rng: Generator) -> _Clip:
+    """The clip with the donor's first region as one more, if there is room for it."""
+    if not (result := paste(clip.frames, clip.masks[1:], donor.frames, donor.masks[1], rng)):
+        return clip
+    frames, pasted = result
+    return _Clip(
+        sources=clip.sources | donor.sources,
+        actions=[*clip.actions, donor.actions[0]],
+        categories=[*clip.categories, donor.categories[0]],
+        frames=frames,
+        masks=np.stack([clip.masks[0] | pasted, *(clip.masks[1:] & ~pasted), pasted]),
+        times=clip.times,
+    )
+
+
 def _further_ways(
     query: _Clip, clips: list[_Clip], regions: int, count: int, rng: Generator
 ) -> np.ndarray:
@@ -114,7 +141,7 @@ def _further_ways(
     others = [
         (v * regions + r, action)
         for v, clip in enumerate(clips)
-        if clip.video.source != query.video.source
+        if not clip.sources & query.sources
         for r, action in enumerate(clip.actions)
     ]
     others = draw(rng, others, len(others))

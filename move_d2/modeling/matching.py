@@ -11,7 +11,7 @@ SHARPNESS = 10  # a cosine's range is too narrow for a logit
 
 
 class MatchingScore(nn.Module):
-    """The logit that two regions move alike: the mean opinion of up to three similarities."""
+    """The logit that two regions move alike: the soft minimum of up to three opinions."""
 
     def __init__(self, *, aligned: bool, paths: bool) -> None:
         super().__init__()
@@ -33,4 +33,4 @@ class MatchingScore(nn.Module):
         return SHARPNESS * self.log_scales.exp() * margins
 
     def forward(self, first: Prototypes, second: Prototypes) -> Tensor:
-        return self.opinions(first, second).mean(-1)
+        return -(-self.opinions(first, second)).logsumexp(-1)

@@ -12,7 +12,6 @@ import torch
 import yaml
 from detectron2.checkpoint import DetectionCheckpointer
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from vos_tools import train_net
 
 from tqf_d2.trainer import TQFTrainer
 from vos_d2.engine.checkpoint import VideoCheckpointer
@@ -29,17 +28,6 @@ def arguments(output, data, *more, config="tqf_tiny"):
         str(ROOT / "configs" / f"{config}.yaml"),
         *map(str, [*settings, *more]),
     ]
-
-
-@pytest.fixture
-def run(monkeypatch):
-    """In this process, to save the start-up."""
-
-    def run(arguments):
-        monkeypatch.setattr(sys, "argv", ["train_net.py", *arguments])
-        train_net.main()
-
-    return run
 
 
 @pytest.fixture(scope="module")

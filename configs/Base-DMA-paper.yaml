@@ -1,0 +1,17 @@
+# The model as the paper prints it, and the benchmark's own sampling. See projects/MOVE/README.md.
+_BASE_: Base-DMA.yaml
+MODEL:
+  DMA:
+    DEPARTURES:
+      DENSE_MOTION: False
+      MASKED_MOTION: False
+      RESCORE: False
+      HARD_NEGATIVES: False
+      ALIGNED_SCORE: False
+      MASK_PATHS: False
+      SHARED_CLIPS: False
+      INTERLEAVED_CLIPS: False
+    TEST:
+      WINDOW: 50
+EPISODES:
+  FRAME_SAMPLING: move

@@ -1,0 +1,63 @@
+"""The few-shot protocols on episodes small enough to score by hand."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from move_d2.evaluation.estimates import Measurement, Row, estimate
+from move_d2.evaluation.protocols import CANVAS, move, strict
+from vos_d2.data.masks import MaskSequence
+
+
+def track(*lefts, width=100):
+    """A box in each frame, or nothing for None."""
+    masks = np.zeros((len(lefts), *CANVAS), bool)
+    for mask, left in zip(masks, lefts, strict=True):
+        if left is not None:
+            mask[50:150, left : left + width] = True
+    return MaskSequence.from_masks(masks, CANVAS)
+
+
+NOTHING = track(None, None)
+
+
+def scores(protocol, predicted, truth):
+    return {m.name: m.value for m in protocol(["a", "b"], predicted, truth)}
+
+
+def test_a_wrong_way_costs_only_in_the_strict_protocol():
+    predicted, truth = [track(10, 10), track(300, 300)], [track(10, 10), NOTHING]
+    assert scores(strict, predicted, truth) == {"J": 0.5, "F": 0.5, "J&F": 0.5, "T-Acc": False}
+    assert set(scores(move, predicted, truth).values()) == {1}
+
+
+def test_move_counts_frames_without_the_action_and_strict_does_not():
+    predicted, truth = [track(60, None), NOTHING], [track(10, None), NOTHING]
+    assert scores(strict, predicted, truth)["J"] == pytest.approx(1 / 3)
+    assert scores(move, predicted, truth)["J MOVE"] == pytest.approx((1 / 3 + 1) / 2)
+
+
+def test_move_has_the_tighter_tolerance():
+    predicted, truth = [track(14, 14), NOTHING], [track(10, 10), NOTHING]  # radii of 4 and 3
+    assert scores(strict, predicted, truth)["F"] == 1
+    assert scores(move, predicted, truth)["F MOVE"] < 0.6
+
+
+@pytest.mark.parametrize(("protocol", "name"), [(strict, "N-Acc"), (move, "N-Acc MOVE")])
+def test_an_empty_episode_gives_only_n_acc(protocol, name):
+    assert scores(protocol, [NOTHING] * 2, [NOTHING] * 2) == {name: True}
+    assert scores(protocol, [NOTHING, track(None, 5)], [NOTHING] * 2) == {name: False}
+
+
+def test_classes_and_then_folds_count_equally():
+    values = [(0, "a", 1.0), (0, "a", 1.0), (0, "a", 1.0), (0, "b", 0.0), (1, "c", 0.1)]
+    rows = [Row(f, str(n), Measurement("J", v, group)) for n, (f, group, v) in enumerate(values)]
+    result = estimate(rows)
+    assert [result[key] for key in ("J fold 0", "J fold 1", "J")] == pytest.approx([50, 10, 30])
+
+
+def test_the_interval_is_the_textbook_one_and_repeats_of_a_video_do_not_narrow_it():
+    values = np.random.default_rng(0).random(400)
+    rows = [Row(0, str(n), Measurement("J", value)) for n, value in enumerate(values)]
+    for repeated in rows, rows * 9:
+        assert estimate(repeated)["J ci95"] == pytest.approx(196 * stats.sem(values), rel=0.1)
