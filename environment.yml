@@ -16,6 +16,7 @@ dependencies:
   - spacy-model-en_core_web_sm=3.8
   - av=17
   - py-opencv=4.13
+  - h5py=3
   - pycocotools=2.0
   - libblas=*=*mkl  # otherwise the solver may take PyTorch's slower generic build
   - pip

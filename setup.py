@@ -1,5 +1,7 @@
 from setuptools import find_packages, setup
 
+COMMANDS = {"train": "train_net"} | {name: name for name in ("dataset", "model")}
+
 setup(
     name="vos-d2",
     version="0.1.0",
@@ -12,6 +14,7 @@ setup(
     install_requires=[
         "av>=14",
         "filelock",
+        "h5py",
         "numba>=0.60",
         "opencv-python-headless>=4.8",
         "pillow",
@@ -23,5 +26,9 @@ setup(
         "tqdm",
         "transformers>=5.17,<6",
     ],
-    entry_points={"console_scripts": ["vos-train = vos_tools.train_net:main"]},
+    entry_points={
+        "console_scripts": [
+            f"vos-{name} = vos_tools.{module}:main" for name, module in COMMANDS.items()
+        ]
+    },
 )

@@ -2,6 +2,7 @@
 _BASE_: Base-DMA.yaml
 MODEL:
   DMA:
+    DECODER_DIM: 256
     DEPARTURES:
       DENSE_MOTION: False
       MASKED_MOTION: False
@@ -13,5 +14,6 @@ MODEL:
       INTERLEAVED_CLIPS: False
     TEST:
       WINDOW: 50
+      PER_WINDOW: False
 EPISODES:
   FRAME_SAMPLING: move

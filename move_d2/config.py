@@ -1,8 +1,12 @@
-from dataclasses import asdict
-
 from detectron2.config import CfgNode
 
-from vos_d2.config import add_video_config, check_video_config, require_at_least, require_one_of
+from vos_d2.config import (
+    add_video_config,
+    check_video_config,
+    require_at_least,
+    require_one_of,
+    switch_keys,
+)
 from vos_d2.errors import UserError
 
 from .modeling import dma  # noqa: F401 (registers the meta-architecture)
@@ -29,7 +33,7 @@ def add_dma_config(cfg: CfgNode) -> None:
     model = cfg.MODEL.DMA = CfgNode()
     model.DIM = 256
     model.MOTION_DIM = 256
-    model.DECODER_DIM = 256
+    model.DECODER_DIM = 128
     model.HEADS = 8
     model.PROTOTYPES = 15
     model.PROTOTYPE_LAYERS = 6
@@ -39,19 +43,21 @@ def add_dma_config(cfg: CfgNode) -> None:
     model.APPEARANCE = True  # Table 6
     model.OBJECT_CLASSES = 88  # at most, in the training data
     model.MOTION_CLASSES = 228
-    model.DEPARTURES = CfgNode({key.upper(): on for key, on in asdict(Departures()).items()})
+    model.DEPARTURES = switch_keys(Departures)
 
     model.LOSS = CfgNode()
     model.LOSS.CROSS_ENTROPY_WEIGHT = 0.25  # these two apply to masks and to proposals
     model.LOSS.IOU_WEIGHT = 5.0
     model.LOSS.MATCH_WEIGHT = 1.0
-    model.LOSS.PAIR_WEIGHT = 0.5  # with HARD_NEGATIVES
+    model.LOSS.PAIR_WEIGHT = 0.3  # with HARD_NEGATIVES
     model.LOSS.OBJECT_CLASS_WEIGHT = 0.005  # 0 leaves the classifier out (Table 7)
     model.LOSS.MOTION_CLASS_WEIGHT = 0.005
 
     model.TEST = CfgNode()
     model.TEST.THRESHOLD = 0.5  # a way that scores above it is present
-    model.TEST.WINDOW = 0  # consecutive frames that are taken as one motion; 0: the whole video
+    model.TEST.WINDOW = 96  # the most consecutive frames that are taken as one motion; 0: all
+    model.TEST.PER_WINDOW = True  # each window is judged alone, instead of by the mean over all
+    model.TEST.CACHE_MEGABYTES = 2048  # of encoded queries and examples
     model.TEST.ORACLE = "none"  # or "motion", or "mask" (Table 8)
 
 

@@ -1,4 +1,5 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,17 @@ FOLD_FIELD = "{fold}"
 class DMATrainer(VideoTrainer):
     add_config = staticmethod(add_dma_config)
     check_config = staticmethod(check_dma_config)
+
+    @classmethod
+    def load_config(cls, path: str | Path, overrides: Sequence[str] = ()) -> CfgNode:
+        """Each choice of folds can have a folder of its own."""
+        cfg = super().load_config(path, overrides)
+        cfg.defrost()
+        cfg.OUTPUT_DIR = cfg.OUTPUT_DIR.replace(
+            FOLD_FIELD, "_".join(map(str, cfg.EPISODES.TEST_FOLDS))
+        )
+        cfg.freeze()
+        return cfg
 
     def train(self) -> Any:
         self.checkpointer.model.seen_classes |= self.data_loader.mapper.actions.keys()
@@ -67,6 +79,7 @@ class DMATrainer(VideoTrainer):
             still=options.TEST.CONTROL == "still",
         )
         trials = list_trials(load_dataset(dataset_name), options)
+        trials.sort(key=lambda trial: (trial.fold, trial.episode.query.name))  # encode each once
         return EvalLoader(trials, mapper, cfg.DATALOADER.NUM_WORKERS)
 
     @classmethod

@@ -1,10 +1,13 @@
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
+import miniatures
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 from scipy.io import savemat
 from vos_tools import train_net
@@ -63,3 +66,52 @@ def jhmdb_folder(tmp_path_factory):
             samples.append([name, frame, "puppet_mask.mat", 4, "man running right"])
     (folder / "jhmdb_sentences_samples_metadata.json").write_text(json.dumps(samples))
     return folder
+
+
+@pytest.fixture(scope="session")
+def benchmarks_root(tmp_path_factory, jhmdb_folder, motions_folder):
+    root = tmp_path_factory.mktemp("datasets")
+    miniatures.write_all(root)
+    shutil.copytree(jhmdb_folder, root / "jhmdb_sentences")
+    move = shutil.copytree(motions_folder, root / "MOVE_release")
+    shutil.copy(move / "action_groups.json", move / "challenging_group.json")
+    return root
+
+
+@pytest.fixture
+def benchmarks(benchmarks_root, monkeypatch):
+    monkeypatch.setenv("DETECTRON2_DATASETS", str(benchmarks_root))
+    return benchmarks_root
+
+
+@pytest.fixture
+def cotracker_folder(tmp_path_factory, monkeypatch):
+    """A hub folder with CoTracker3's online interface, whose points drift right by its weight."""
+    folder = tmp_path_factory.mktemp("cotracker")
+    (folder / "hubconf.py").write_text(FAKE_COTRACKER)
+    (folder / "checkpoints").mkdir()
+    torch.save({"weight": torch.tensor([[0.5]])}, folder / "checkpoints/scaled_online.pth")
+    monkeypatch.setenv("COTRACKER_HOME", str(folder))
+    return folder
+
+
+FAKE_COTRACKER = """
+import torch
+
+class Predictor(torch.nn.Module):
+    step = 8
+
+    def forward(self, video, is_first_step=False, queries=None):
+        if is_first_step:
+            self.points, self.start = queries[..., 1:], 0
+            return None, None
+        assert video.shape[1] <= 16 and video.dtype == torch.float32 and video.max() > 1
+        frames, self.start = torch.arange(self.start + video.shape[1]), self.start + 8
+        tracks = self.points[:, None] + frames[:, None, None] * self.model.weight * torch.eye(2)[0]
+        return tracks, torch.ones(tracks.shape[:3], dtype=torch.bool)
+
+def cotracker3_online(pretrained=True):
+    predictor = Predictor()
+    predictor.model = torch.nn.Linear(1, 1, bias=False)
+    return predictor
+"""

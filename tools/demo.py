@@ -17,9 +17,9 @@ from tqf_d2.data.records import Expression
 from tqf_d2.trainer import TQFTrainer
 from vos_d2 import model_zoo
 from vos_d2.data.overlay import draw_overlay
-from vos_d2.data.video import write_video
+from vos_d2.data.writing import write_video
 from vos_d2.engine.checkpoint import VideoCheckpointer
-from vos_d2.engine.trainer import metrics_file
+from vos_d2.engine.scoring import metrics_file
 from vos_d2.errors import exit_on_user_error
 
 STEPS = 100

@@ -1,18 +1,23 @@
-from dataclasses import asdict
-
 from detectron2.config import CfgNode
 
-from vos_d2.config import add_video_config, check_video_config, require_at_least
+from vos_d2.config import (
+    add_video_config,
+    check_video_config,
+    require_at_least,
+    require_one_of,
+    switch_keys,
+)
 from vos_d2.errors import UserError
 
 from .modeling import tqf  # noqa: F401 (registers the meta-architecture)
-from .modeling.departures import Departures
+from .modeling.departures import Departures, Parts
 
 
 def add_tqf_config(cfg: CfgNode) -> None:
     """Add TQF's keys to a Detectron2 config. The sizes and loss weights are the paper's."""
     add_video_config(cfg)
     cfg.INPUT.SENTENCES_PER_CLIP = 1
+    cfg.TEST.SAVE_MASKS = False  # they are always saved where the true ones are withheld
 
     model = cfg.MODEL.TQF = CfgNode()
     model.TEXT_ENCODER = "FacebookAI/roberta-base"  # a hub name or a folder; always frozen
@@ -28,8 +33,10 @@ def add_tqf_config(cfg: CfgNode) -> None:
     model.INTRA_FRAME_QUERIES = 8
     model.INTER_FRAME_QUERIES = 8
     model.TOP_K = 8
+    model.TRACKER = "lucas_kanade"  # or "cotracker3"
     model.TRACKER_GRID = 16  # points along the frame's shorter side
-    model.DEPARTURES = CfgNode({key.upper(): on for key, on in asdict(Departures()).items()})
+    model.DEPARTURES = switch_keys(Departures)
+    model.PARTS = switch_keys(Parts)
 
     model.LOSS = CfgNode()
     model.LOSS.VIDEO_WEIGHT = 1.0
@@ -43,6 +50,7 @@ def add_tqf_config(cfg: CfgNode) -> None:
 
     model.TEST = CfgNode()
     model.TEST.THRESHOLD = 0.5  # every candidate scoring above it is part of the answer
+    model.TEST.WINDOW = 96  # the most frames that are reasoned about together; 0: all
     model.TEST.FRAMES_PER_PASS = 8  # these two bound memory, and do not change results
     model.TEST.SENTENCES_PER_PASS = 16
 
@@ -61,6 +69,8 @@ def check_tqf_config(cfg: CfgNode) -> None:
     counts += ["TRACKER_GRID", "LOSS.POINTS", "TEST.FRAMES_PER_PASS", "TEST.SENTENCES_PER_PASS"]
     require_at_least(cfg, 1, *(f"MODEL.TQF.{key}" for key in counts))
     require_at_least(cfg, 1, "INPUT.SENTENCES_PER_CLIP")
+    require_at_least(cfg, 0, "MODEL.TQF.TEST.WINDOW")
+    require_one_of(cfg, "MODEL.TQF.TRACKER", ("lucas_kanade", "cotracker3"))
     require_at_least(cfg, 2, "MODEL.TQF.APPEARANCE_QUERIES")
     if model.DIM < 1 or model.DIM % 32 or model.DIM % model.HEADS:
         raise UserError(f"MODEL.TQF.DIM is {model.DIM}. Make it a multiple of 32 and of HEADS.")

@@ -1,14 +1,15 @@
 import math
+from typing import Any
 
 import numpy as np
 from detectron2.config import CfgNode
 from detectron2.data import MetadataCatalog
-from detectron2.evaluation import DatasetEvaluator
 
 from vos_d2.data.overlay import draw_overlay_rows
 from vos_d2.engine.loader import Clip, EvalLoader, TrainLoader
 from vos_d2.engine.trainer import VideoTrainer
 from vos_d2.errors import UserError
+from vos_d2.evaluation.evaluator import RowEvaluator
 from vos_d2.modeling.result import Result
 
 from .config import add_tqf_config, check_tqf_config
@@ -28,6 +29,8 @@ class TQFTrainer(VideoTrainer):
         if not cfg.DATASETS.TRAIN:
             raise UserError("DATASETS.TRAIN is empty. Name a dataset, such as shapes_train.")
         records = [record for name in cfg.DATASETS.TRAIN for record in load_records(name)]
+        if any(record["annotation"] is None for record in records):
+            raise UserError("DATASETS.TRAIN names a split whose masks are withheld.")
         # A video comes up in proportion to its sentences, so that all are seen equally often.
         per_clip = cfg.INPUT.SENTENCES_PER_CLIP
         visits = [r for r in records for _ in range(math.ceil(len(r["expressions"]) / per_clip))]
@@ -39,8 +42,8 @@ class TQFTrainer(VideoTrainer):
         return EvalLoader(load_records(dataset_name), mapper, cfg.DATALOADER.NUM_WORKERS)
 
     @classmethod
-    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> DatasetEvaluator:
-        return EVALUATORS[MetadataCatalog.get(dataset_name).evaluator_type]()
+    def build_evaluator(cls, cfg: CfgNode, dataset_name: str) -> RowEvaluator[Any]:
+        return EVALUATORS[MetadataCatalog.get(dataset_name).evaluator_type](cfg.TEST.SAVE_MASKS)
 
     def draw(self, clip: Clip, output: list[Result]) -> np.ndarray:
         """A row per sentence."""

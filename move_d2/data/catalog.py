@@ -17,6 +17,8 @@ from .records import FewShotDataset
 from .youtube_vis import load_youtube_vis
 
 TASK = "few_shot"
+# The videos and classes of each release, where they are known.
+RELEASES = {"move_os": (4300,), "move_ns": (4300,), "jhmdb_actions": (928, 21)}
 
 
 def register(name: str, load: Callable[[], FewShotDataset]) -> None:
@@ -24,21 +26,32 @@ def register(name: str, load: Callable[[], FewShotDataset]) -> None:
     MetadataCatalog.get(name).set(task=TASK)
 
 
+def dataset_names() -> list[str]:
+    return [name for name in DatasetCatalog if MetadataCatalog.get(name).get("task") == TASK]
+
+
+def is_known(name: str) -> bool:
+    return _loader(name) is not None
+
+
 def load_dataset(name: str) -> FewShotDataset:
-    names = [each for each in DatasetCatalog if MetadataCatalog.get(each).get("task") == TASK]
-    if name in names:
-        return DatasetCatalog.get(name)
-    folder = Path(name).expanduser()
-    if (folder / "annotations").is_dir():
-        return load_move(folder, OVERLAPPING if (folder / OVERLAPPING).exists() else None)
-    if (folder / "puppet_mask").is_dir():
-        return load_jhmdb_actions(folder)
-    if (folder / "train.json").is_file():
-        return load_youtube_vis(folder)
+    if load := _loader(name):
+        return load()
     raise UserError(
         f"No few-shot dataset '{name}'. Give a folder that holds annotations/, puppet_mask/ or "
-        f"train.json, or one of: {', '.join(names)}."
+        f"train.json, or one of: {', '.join(dataset_names())}."
     )
+
+
+def _loader(name: str) -> Callable[[], FewShotDataset] | None:
+    folder = Path(name).expanduser()
+    if name in dataset_names():
+        return partial(DatasetCatalog.get, name)
+    if (folder / "annotations").is_dir():
+        return partial(load_move, folder, OVERLAPPING if (folder / OVERLAPPING).exists() else None)
+    if (folder / "puppet_mask").is_dir():
+        return partial(load_jhmdb_actions, folder)
+    return partial(load_youtube_vis, folder) if (folder / "train.json").is_file() else None
 
 
 def _load_motions(split: str) -> FewShotDataset:

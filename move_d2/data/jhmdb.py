@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from vos_d2.data.jhmdb import clip_frames, clip_masks
-from vos_d2.errors import UserError
+from vos_d2.errors import UserError, map_survivably
 
 from .records import FewShotDataset, Performance, Video
 
@@ -16,7 +16,7 @@ def load_jhmdb_actions(folder: Path) -> FewShotDataset:
     paths = sorted(folder.glob("puppet_mask/*/*/puppet_mask.mat"))
     if not paths:
         raise UserError(f"There are no masks in {folder / 'puppet_mask'}. See docs/datasets.md.")
-    videos = [_video(folder, *path.parts[-3:-1]) for path in paths]
+    videos = map_survivably(lambda path: _video(folder, *path.parts[-3:-1]), paths)
     actions = sorted({action for video in videos for action in video.actions})
     return FewShotDataset(videos, [actions[fold::FOLDS] for fold in range(FOLDS)])
 

@@ -8,7 +8,7 @@ from typing import Any
 from vos_d2.data.annotations import RleAnnotation, read_json
 from vos_d2.data.masks import compact_code
 from vos_d2.data.video import FrameFiles
-from vos_d2.errors import UserError
+from vos_d2.errors import UserError, expect_format, map_survivably
 
 from .records import FewShotDataset, Performance, Video
 
@@ -23,17 +23,7 @@ def load_move(folder: Path, groups: str | None = OVERLAPPING) -> FewShotDataset:
         raise UserError(
             f"There is no .json file in {folder / 'annotations'}. See docs/datasets.md."
         )
-    videos = []
-    for path in paths:
-        annotation = read_json(path)
-        try:
-            videos.append(_video(folder / "frames" / path.stem, path, annotation))
-        except UserError:
-            raise
-        except (KeyError, TypeError, AttributeError, ValueError) as error:
-            raise UserError(
-                f"{path} is not in MOVE's format ({error!r}). See docs/datasets.md."
-            ) from error
+    videos = map_survivably(_video, paths)
     reversals = folder / "reversals.json"
     return FewShotDataset(
         videos,
@@ -51,7 +41,12 @@ def _folds(path: Path) -> list[list[str]]:
         ) from error
 
 
-def _video(folder: Path, path: Path, annotation: dict[str, Any]) -> Video:
+def _video(path: Path) -> Video:
+    with expect_format(path, "MOVE"):
+        return _parse(path.parents[1] / "frames" / path.stem, path, read_json(path))
+
+
+def _parse(folder: Path, path: Path, annotation: dict[str, Any]) -> Video:
     frames = FrameFiles.in_folder(folder)
     tracks, actions = [], defaultdict(list)
     for actor, entry in enumerate(annotation["objects"]):

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from vos_d2.data.augmentation import ClipAugmentation
 from vos_d2.data.masks import union
+from vos_d2.errors import reading
 
 from ..modeling.inputs import NO_CLASS, Example, TrainingEpisode
 from .episodes import EpisodeSampler, draw, kinship
@@ -72,6 +73,7 @@ class TrainingMapper:
         ]
         return {
             "training": batch,
+            "name": ", ".join(video.name for video in [episode.query, *(s.video for s in shots)]),
             "frames": batch.frames[0],
             "ways": [way for way in examples if all(shot.masks.any() for shot in way)],
             "size": tuple(batch.frames.shape[-2:]),
@@ -85,9 +87,10 @@ class TrainingMapper:
             indices = even_frames(active, length, rng.random())
         indices = even_frames(indices, self.clip_length, 0.5)  # all clips share one batch
 
-        frames = np.stack(list(video.frames.read(indices)))
-        size = frames.shape[1:3]
-        objects = video.annotation.read(size)
+        with reading(video.name):
+            frames = np.stack(list(video.frames.read(indices)))
+            size = frames.shape[1:3]
+            objects = video.annotation.read(size, indices)
         actions = [action, *(a for a in video.actions if a != action and a in self.actions)]
         tracks = [union(objects, len(video.frames), size)]
         tracks += [video.action_masks(name, objects, size) for name in actions]

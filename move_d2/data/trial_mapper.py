@@ -1,22 +1,27 @@
 """From a trial to the model's input in evaluation."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 import torch
 from numpy.random import Generator
 
-from vos_d2.data.augmentation import fitted_size, resize
-from vos_d2.data.masks import MaskSequence
+from vos_d2.data.augmentation import resize
+from vos_d2.data.fitted import PRELOADED_FRAMES, FittedFrames
 from vos_d2.errors import UserError
+from vos_d2.modeling.cache import FeatureCache
 
 from ..modeling.inputs import Example
 from .episodes import Shot
 from .records import Video
 from .sampling import clip_times, even_frames, move_frames
 from .trials import Trial
+
+RECENT_MEGABYTES = 256  # of decoded clips
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class TrialMapper:
 
     frames: the query, uint8 RGB [T, 3, height, width]
     ways: N lists of `Example`
+    key: equal for equal queries
     size: the (height, width) at which to return masks
     truth, trial: N `MaskSequence`, and the trial, for the evaluator and the oracles
     """
@@ -33,6 +39,8 @@ class TrialMapper:
     support_length: int
     frame_sampling: str
     still: bool  # every clip is its middle frame, repeated
+    identity: str = field(default_factory=lambda: uuid4().hex)  # keeps other datasets' keys apart
+    recent: FeatureCache = field(default_factory=lambda: FeatureCache(RECENT_MEGABYTES))
 
     def __call__(self, trial: Trial) -> dict[str, Any]:
         episode, query = trial.episode, trial.episode.query
@@ -40,7 +48,7 @@ class TrialMapper:
         indices: Sequence[int] = active if trial.benchmark == "DANet" else range(len(query.frames))
         if self.still:
             indices = [active[len(active) // 2]] * len(indices)
-        frames, size = self._read(query, indices)
+        frames, size = self._query(query, tuple(indices))
         objects = query.annotation.read(size)
         truth = [query.action_masks(way.action, objects, size) for way in episode.ways]
         return {
@@ -54,7 +62,8 @@ class TrialMapper:
                 for way in episode.ways
             ],
             "size": size,
-            "truth": [MaskSequence([masks.codes[t] for t in indices], size) for masks in truth],
+            "key": (self.identity, query.frames, tuple(indices)),
+            "truth": [masks.on(indices) for masks in truth],
             "trial": trial,
         }
 
@@ -66,8 +75,13 @@ class TrialMapper:
             indices = move_frames(active, len(video.frames), self.support_length, False, rng)
         else:
             indices = even_frames(active, min(self.support_length, len(active)), 0.5)
+        key = self.identity, video.frames, shot.action, shot.backwards, tuple(indices)
+        return self.recent.get(key, partial(self._read_example, shot, indices, key))
+
+    def _read_example(self, shot: Shot, indices: Sequence[int], key: Hashable) -> Example:
+        video, active = shot.video, shot.video.action_frames(shot.action)
         frames, size = self._read(video, indices)
-        track = video.action_masks(shot.action, video.annotation.read(size), size)
+        track = video.action_masks(shot.action, video.annotation.read(size, indices), size)
         fitted = frames.shape[-2], frames.shape[-1]
         shares = [resize(track[t].astype(np.float32), fitted) for t in indices]
         masks = torch.from_numpy(np.stack(shares))
@@ -80,15 +94,18 @@ class TrialMapper:
         if self.still:
             times = torch.linspace(0, 1, len(indices))
         if shot.backwards:
-            return Example(frames.flip(0), masks.flip(0), 1 - times.flip(0))
-        return Example(frames, masks, times)
+            return Example(frames.flip(0), masks.flip(0), 1 - times.flip(0), key)
+        return Example(frames, masks, times, key)
+
+    def _query(self, video: Video, indices: tuple[int, ...]) -> tuple[Any, tuple[int, int]]:
+        if len(indices) > PRELOADED_FRAMES and indices == tuple(range(len(video.frames))):
+            frames = FittedFrames.of(video.frames, self.sides)
+            return frames, frames.size
+        return self.recent.get((video.frames, indices), partial(self._read, video, indices))
 
     def _read(self, video: Video, indices: Sequence[int]) -> tuple[torch.Tensor, tuple[int, int]]:
-        frames = []
-        for frame in video.frames.read(indices):
-            size = frame.shape[0], frame.shape[1]
-            frames.append(resize(frame, fitted_size(size, *self.sides)))
-        return torch.from_numpy(np.stack(frames)).permute(0, 3, 1, 2), size
+        frames = FittedFrames.of(list(video.frames.read(indices)), self.sides)
+        return frames.load(), frames.size
 
 
 def _name_seed(shot: Shot) -> int:

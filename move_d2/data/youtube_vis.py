@@ -7,7 +7,7 @@ from typing import Any
 from vos_d2.data.annotations import RleAnnotation, read_json
 from vos_d2.data.masks import compact_code
 from vos_d2.data.video import FrameFiles
-from vos_d2.errors import UserError
+from vos_d2.errors import UserError, expect_format, map_survivably
 
 from .records import FewShotDataset, Performance, Video
 
@@ -17,17 +17,15 @@ FOLDS = 4
 def load_youtube_vis(folder: Path) -> FewShotDataset:
     path = folder / "train.json"
     listing = read_json(path)
-    try:
+    with expect_format(path, "YouTube-VIS"):
         names = {category["id"]: category["name"] for category in listing["categories"]}
         objects = defaultdict(list)
         for entry in listing["annotations"]:
             objects[entry["video_id"]].append(entry)
-        videos = [_video(folder, video, objects[video["id"]], names) for video in listing["videos"]]
+        videos = map_survivably(
+            lambda video: _video(folder, video, objects[video["id"]], names), listing["videos"]
+        )
         folds = [[names[i] for i in sorted(names) if (i - 1) % FOLDS == f] for f in range(FOLDS)]
-    except (KeyError, TypeError, IndexError) as error:
-        raise UserError(
-            f"{path} is not in YouTube-VIS's format ({error!r}). See docs/datasets.md."
-        ) from error
     return FewShotDataset(videos, folds, benchmark="DANet")
 
 

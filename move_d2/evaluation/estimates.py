@@ -18,18 +18,17 @@ class Measurement:
     weight: float = 1.0
 
 
-@dataclass(frozen=True)
-class Row:
+@dataclass(frozen=True, kw_only=True)
+class Row(Measurement):
     fold: int | None
     query: str
-    measurement: Measurement
 
 
 def estimate(rows: Sequence[Row]) -> dict[str, float]:
     """In percent: each name's mean over the folds, its interval's half-width, and each fold's."""
     by_name: dict[str, dict[int | None, list[Row]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
-        by_name[row.measurement.name][row.fold].append(row)
+        by_name[row.name][row.fold].append(row)
     means, intervals = {}, {}
     of_folds: dict[str, float] = {}
     for name, folds in sorted(by_name.items()):
@@ -48,8 +47,8 @@ def _resampled_means(rows: list[Row], fold: int | None) -> np.ndarray:
     Whole query videos are resampled, because the episodes of one video succeed or fail together.
     """
     _, queries = np.unique([row.query for row in rows], return_inverse=True)
-    _, groups = np.unique([row.measurement.group for row in rows], return_inverse=True)
-    values, weights = np.array([(r.measurement.value, r.measurement.weight) for r in rows]).T
+    _, groups = np.unique([row.group for row in rows], return_inverse=True)
+    values, weights = np.array([(r.value, r.weight) for r in rows]).T
     count = queries.max() + 1
     drawn = np.random.default_rng(fold or 0).multinomial(count, [1 / count] * count, RESAMPLES)
     repeats = np.vstack([np.ones(count), drawn])

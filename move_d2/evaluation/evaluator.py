@@ -14,6 +14,7 @@ class EpisodeEvaluator(RowEvaluator[Row]):
     """Scores each episode strictly, and as its benchmark does."""
 
     task = "few_shot"
+    row_type = Row
 
     def __init__(self, setting: str) -> None:
         super().__init__()
@@ -21,11 +22,12 @@ class EpisodeEvaluator(RowEvaluator[Row]):
 
     def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[Row]:
         trial = clip["trial"]
-        self.protocol = f"{self.setting} {describe(trial.benchmark)}"
         actions = [way.action for way in trial.episode.ways]
         for protocol in (strict, BENCHMARKS[trial.benchmark]):
             for measurement in protocol(actions, [way.masks for way in output], clip["truth"]):
-                yield Row(trial.fold, trial.episode.query.name, measurement)
+                yield Row(**vars(measurement), fold=trial.fold, query=trial.episode.query.name)
 
     def summarize(self, rows: list[Row]) -> dict[str, float]:
+        benchmark = next((b for b in BENCHMARKS for row in rows if row.name.endswith(b)), "MOVE")
+        self.protocol = f"{self.setting} {describe(benchmark)}"
         return estimate(rows)

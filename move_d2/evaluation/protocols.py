@@ -18,8 +18,8 @@ DESCRIPTIONS = {
         "Scores without a suffix are strict. J and F: at full size, tolerance 0.008, over the "
         "frames where either mask has a pixel, then over the ways that are present or predicted "
         "(so a wrong way scores 0), then over the episodes that have a target. T-Acc: the share of "
-        "those in which exactly the present ways are predicted. N-Acc: the share of the others in "
-        "which nothing is."
+        "those in which a present way is predicted; Exact-Acc: in which exactly the present ways "
+        "are. N-Acc: the share of the others in which nothing is."
     ),
     "MOVE": (
         "Scores ending in MOVE follow that benchmark's code. J and F: at 241x425, tolerance 0.005, "
@@ -51,7 +51,8 @@ def strict(actions: Sequence[str], predicted: Masks, truth: Masks) -> Iterator[M
             j, f = j_and_f((ours[t] for t in frames), (theirs[t] for t in frames))
             ways.append((j.mean(), f.mean()))
     yield from _region_scores("", *np.mean(ways, 0))
-    yield Measurement("T-Acc", found == present)
+    yield Measurement("T-Acc", any(map(min, found, present)))
+    yield Measurement("Exact-Acc", found == present)
 
 
 def move(actions: Sequence[str], predicted: Masks, truth: Masks) -> Iterator[Measurement]:

@@ -13,7 +13,7 @@ from .matching import MatchingScore
 from .network import Prediction
 from .prototypes import Prototypes
 
-MISTAKE_COST = 5  # against a missed match: every object in a query is a chance to be mistaken
+MISTAKE_COST = 15  # against a missed match: every object in a query is a chance to be mistaken
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,17 @@ from detectron2.config import CfgNode, configurable
 from detectron2.modeling import FPN, META_ARCH_REGISTRY
 from torch import Tensor, nn
 
-from vos_d2.modeling.backbones import build_pretrained_backbone
+from vos_d2.config import switches
+from vos_d2.modeling.backbones import build_pretrained_backbone, is_temporal
+from vos_d2.modeling.cache import FeatureCache
 from vos_d2.modeling.frames import Normalizer
+from vos_d2.modeling.precision import autocast
 from vos_d2.modeling.result import Result
 
 from .criterion import Criterion, LossWeights
 from .departures import Departures
 from .encoder import ClipEncoder, Differencing, PlainFeatures
-from .inference import ClipPlan, describe_ways, paint, predict
+from .inference import Segmenter
 from .inputs import TrainingEpisode
 from .mask_decoder import MaskDecoder, MotionAgreement
 from .matching import MatchingScore
@@ -39,31 +42,49 @@ class DMA(nn.Module):
         *,
         network: MotionAppearanceNetwork,
         criterion: Criterion,
-        plan: ClipPlan,
-        threshold: float,
+        segmenter: Segmenter,
         oracle: str,
+        precision: str,
+        cache: FeatureCache,
     ) -> None:
         super().__init__()
         self.network = network
         self.criterion = criterion
-        self.plan = plan
-        self.threshold = threshold
+        self.segmenter = segmenter
         self.oracle = oracle
+        self.precision = precision
+        self.cache = cache  # of queries and examples that come up in several episodes
+        self.register_load_state_dict_post_hook(_forget_features)
         # Saved with the weights, so that a trained class is never scored as an unseen one.
         self.seen_classes: set[str] = set()
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         model = cfg.MODEL.DMA
-        departures = Departures(**{key.lower(): on for key, on in model.DEPARTURES.items()})
+        departures, test = switches(Departures, model.DEPARTURES), model.TEST
         clip_length = cfg.INPUT.FRAMES_PER_CLIP if departures.interleaved_clips else 0
+        network = _build_network(cfg, departures)
         return {
-            "network": _build_network(cfg, departures),
+            "network": network,
             "criterion": _build_criterion(model, departures),
-            "plan": ClipPlan(model.TEST.WINDOW, clip_length),
-            "threshold": model.TEST.THRESHOLD,
-            "oracle": model.TEST.ORACLE,
+            "segmenter": Segmenter(
+                network, test.THRESHOLD, test.WINDOW, clip_length, test.PER_WINDOW
+            ),
+            "oracle": test.ORACLE,
+            "precision": cfg.TEST.PRECISION,
+            "cache": FeatureCache(test.CACHE_MEGABYTES),
         }
+
+    def train(self, mode: bool = True) -> "DMA":
+        self.cache.clear()
+        return super().train(mode)
+
+    @property
+    def backbone(self) -> nn.Module:
+        return self.network.encoder.pyramid.get_submodule("bottom_up")
+
+    def load_decoders(self, source: object) -> list[nn.Parameter]:
+        return []  # of a Mask2Former, only the backbone is of use here
 
     def get_extra_state(self) -> Tensor:
         return torch.tensor(list(json.dumps(sorted(self.seen_classes)).encode()), dtype=torch.uint8)
@@ -73,10 +94,10 @@ class DMA(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return self.network.encoder.normalizer.mean.device
+        return self.segmenter.device
 
     def forward(self, episodes: list[dict[str, Any]]) -> dict[str, Tensor] | list[list[Result]]:
-        """episodes: as `EpisodeMapper` makes them."""
+        """episodes: as `TrainingMapper` and `TrialMapper` make them."""
         if not self.training:
             return [self._segment(episode) for episode in episodes]
         losses = [self._losses(episode["training"].to(self.device)) for episode in episodes]
@@ -91,15 +112,21 @@ class DMA(nn.Module):
         prediction = network(query, regions.map(lambda part: part[episode.supports].mean(2)))
         return self.criterion(episode, regions, query.proposals, prediction, network.matching_score)
 
+    @torch.no_grad()
     def _segment(self, episode: dict[str, Any]) -> list[Result]:
-        network, frames, threshold = self.network, episode["frames"], self.threshold
-        ways = describe_ways(network, episode["ways"], self.device)
+        segmenter, frames = self.segmenter, episode["frames"]
         oracle = self.oracle if "truth" in episode else "none"
-        if oracle == "mask":
-            return match_true_masks(network, frames, ways, self.plan, episode["truth"], threshold)
-        masks, matches = predict(network, frames, ways, self.plan)
-        scores = true_scores(episode["truth"]) if oracle == "motion" else matches.sigmoid()
-        return paint(masks, scores.to(self.device), threshold, frames.shape[-2:], episode["size"])
+        with autocast(self.device, self.precision):
+            ways = segmenter.describe(episode["ways"], self.cache)
+            if oracle == "mask":
+                return match_true_masks(segmenter, frames, ways, episode["truth"])
+            known = true_scores(episode["truth"]) if oracle == "motion" else None
+            cache = episode.get("cache", self.cache)
+            return segmenter(frames, ways, episode["size"], cache, episode.get("key"), known)
+
+
+def _forget_features(model: DMA, _: object) -> None:
+    model.cache.clear()
 
 
 def _build_network(cfg: CfgNode, departures: Departures) -> MotionAppearanceNetwork:
@@ -117,6 +144,7 @@ def _build_network(cfg: CfgNode, departures: Departures) -> MotionAppearanceNetw
             normalizer=Normalizer(cfg.MODEL.PIXEL_MEAN, cfg.MODEL.PIXEL_STD),
             pyramid=FPN(backbone, list(backbone.output_shape()), dim, cfg.MODEL.FPN.NORM),
             motion_extractor=extractor,
+            temporal=is_temporal(cfg),
         ),
         proposal_generator=ProposalGenerator(dim, width),
         prototypes=PrototypeExtractor(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -47,18 +48,26 @@ class PlainFeatures(nn.Linear):
 
 class ClipEncoder(nn.Module):
     def __init__(
-        self, *, normalizer: Normalizer, pyramid: nn.Module, motion_extractor: nn.Module | None
+        self,
+        *,
+        normalizer: Normalizer,
+        pyramid: nn.Module,
+        motion_extractor: nn.Module | None,
+        temporal: bool,
     ) -> None:
         super().__init__()
         self.normalizer = normalizer
         self.pyramid = pyramid  # the backbone and its FPN
         self.motion_extractor = motion_extractor
+        self.temporal = temporal  # the backbone looks across frames, so clips must not mix
 
     def forward(self, frames: Tensor, times: Tensor) -> ClipFeatures:
         """frames: uint8 RGB [V, T, 3, height, width]."""
-        levels = [
-            maps.permute(0, 2, 3, 1).unflatten(0, times.shape)
-            for maps in self.pyramid(self.normalizer(frames.flatten(0, 1))).values()
+        batches = frames if self.temporal else [frames.flatten(0, 1)]
+        pyramids = [self.pyramid(self.normalizer(batch)).values() for batch in batches]
+        joined = [
+            maps[0] if len(maps) == 1 else torch.cat(maps) for maps in zip(*pyramids, strict=True)
         ]
+        levels = [maps.permute(0, 2, 3, 1).unflatten(0, times.shape) for maps in joined]
         motion = self.motion_extractor(levels[0]) if self.motion_extractor else None
         return ClipFeatures(levels, motion, times)

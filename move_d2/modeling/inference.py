@@ -1,57 +1,122 @@
-"""From a whole video and its examples to each way's masks."""
+"""From a video of any length and its examples to each way's masks."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
-from vos_d2.data.masks import MaskSequence, encode_mask
+from vos_d2.data.masks import MaskSequence, Rle
 from vos_d2.errors import UserError
-from vos_d2.modeling.frames import enlarge_logits
+from vos_d2.modeling.cache import FeatureCache
+from vos_d2.modeling.frames import cut_windows
+from vos_d2.modeling.painting import Painter
 from vos_d2.modeling.result import Result, refuse_nan
+from vos_d2.modeling.spill import LogitStore, Spilled
 
 from .inputs import Example
-from .network import MotionAppearanceNetwork, mask_cells
+from .network import MotionAppearanceNetwork, Query, mask_cells
 from .prototypes import Prototypes
 
 
 @dataclass(frozen=True)
-class ClipPlan:
-    """How a query is cut up, which bounds the memory that it takes."""
+class Clip:
+    """Frames spread evenly over a window."""
 
-    window: int  # consecutive frames; 0: the whole video
+    indices: Tensor  # in the window
+    query: Query
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    network: MotionAppearanceNetwork
+    threshold: float
+    window: int  # the most consecutive frames that are taken as one motion; 0: the whole video
     clip_length: int  # a window is dealt out into clips of about this many frames; 0: it is one
+    per_window: bool  # each window is judged alone, instead of by the mean over all
 
-    def clips(self, length: int) -> list[tuple[Tensor, Tensor]]:
-        """Each clip's frame indices, and their times from 0 to 1 across its window."""
-        clips = []
-        for window in torch.arange(length).split(self.window or length):
-            times = torch.linspace(0, 1, len(window))
-            count = max(1, round(len(window) / (self.clip_length or len(window))))
-            clips += [(window[first::count], times[first::count]) for first in range(count)]
-        return clips
+    @property
+    def device(self) -> torch.device:
+        return self.network.encoder.normalizer.mean.device
 
+    def describe(self, ways: Sequence[Sequence[Example]], cache: FeatureCache) -> Prototypes:
+        """[1, N, ...]. Examples may differ in length and size, and ways in their shots."""
+        described = []
+        for number, examples in enumerate(ways):
+            shots = [cache.get(e.key, partial(self._describe, e, number)) for e in examples]
+            described.append(Prototypes.concatenate(shots, 1).map(lambda x: x.mean(1, True)))
+        return Prototypes.concatenate(described, 1)
 
-def describe_ways(
-    network: MotionAppearanceNetwork, ways: Sequence[Sequence[Example]], device: torch.device
-) -> Prototypes:
-    """[1, N, ...]. Examples may differ in length and size, and ways in their number of shots."""
+    def _describe(self, example: Example, way: int) -> Prototypes:
+        _check_example(example, way)
+        parts = example.frames, example.masks, example.times
+        frames, masks, times = (part[None].to(self.device) for part in parts)
+        return self.network.prototypes(self.network.encoder(frames, times), mask_cells(masks[None]))
 
-    def describe(example: Example) -> Prototypes:
-        frames, masks, times = (
-            part[None].to(device) for part in (example.frames, example.masks, example.times)
+    def clips(self, window: Tensor, cache: FeatureCache, key: Hashable | None) -> Iterator[Clip]:
+        count = max(1, round(len(window) / (self.clip_length or len(window))))
+        for first in range(count):
+            indices = torch.arange(first, len(window), count)
+            query = cache.get(key and (key, first), partial(self._encode, window, indices))
+            yield Clip(indices, query)
+
+    def _encode(self, window: Tensor, indices: Tensor) -> Query:
+        parts = window[indices], torch.linspace(0, 1, len(window))[indices]
+        clips = self.network.encoder(*(part[None].to(self.device) for part in parts))
+        return self.network.prepare_query(clips)
+
+    def look(self, clips: Iterable[Clip], ways: Prototypes) -> tuple[Tensor, Tensor]:
+        """One window's mask logits [N, T, h, w] and match logits [N]."""
+        indices, predictions = zip(
+            *((c.indices, self.network(c.query, ways)) for c in clips), strict=True
         )
-        return network.prototypes(network.encoder(frames, times), mask_cells(masks[None]))
+        masks = torch.cat([prediction.masks[0] for prediction in predictions], 1)
+        matches = torch.stack([prediction.matches[0] for prediction in predictions]).mean(0)
+        return masks[:, torch.cat(indices).argsort()], matches.float().cpu()
 
-    described = []
-    for number, examples in enumerate(ways):
-        for example in examples:
-            _check_example(example, number)
-        shots = Prototypes.concatenate([describe(example) for example in examples], 1)
-        described.append(shots.map(lambda part: part.mean(1, keepdim=True)))
-    return Prototypes.concatenate(described, 1)
+    def __call__(
+        self,
+        frames: Iterable[Tensor],
+        ways: Prototypes,
+        size: tuple[int, int],
+        cache: FeatureCache,
+        key: Hashable | None = None,
+        known_scores: Tensor | None = None,
+    ) -> list[Result]:
+        """key: names the video in the cache. known_scores [N]: an oracle's, to replace ours."""
+        windows: list[list[Spilled] | Tensor] = []
+        matches, painted = [], []
+        with LogitStore() as store:
+            for number, (window, last) in enumerate(cut_windows(frames, self.window)):
+                masks, match = self.look(self.clips(window, cache, key and (key, number)), ways)
+                windows.append(masks if last else [store.put(way) for way in masks])
+                matches.append(match)
+            scores = self._scores(torch.stack(matches), known_scores)
+            painter = Painter((window.shape[2], window.shape[3]), size)
+            for held, own in zip(windows, scores, strict=True):
+                masks = held if isinstance(held, Tensor) else torch.stack([*map(store.get, held)])
+                painted += paint(masks, own, self.threshold, painter)
+        ways_codes = zip(zip(*painted, strict=True), scores.amax(0).tolist(), strict=True)
+        return [Result(MaskSequence(codes, size), score, any(codes)) for codes, score in ways_codes]
+
+    def _scores(self, matches: Tensor, known: Tensor | None) -> Tensor:
+        """[windows, N], from 0 to 1."""
+        refuse_nan(matches)
+        scores = (matches if self.per_window else matches.mean(0)).sigmoid()
+        return (scores if known is None else known).expand_as(matches)
+
+
+def paint(
+    masks: Tensor, scores: Tensor, threshold: float, painter: Painter
+) -> list[list[Rle | None]]:
+    """[T][N]. A way that scores above the threshold gets its mask. Overlaps go to the surer way."""
+    chosen = (scores > threshold).nonzero()[:, 0].tolist()
+    frames: list[list[Rle | None]] = [[None] * len(scores) for _ in range(masks.shape[1])]
+    for codes, logits in zip(frames, masks[chosen].unbind(1) if chosen else (), strict=False):
+        for way, code in zip(chosen, painter.rivals(logits, scores[chosen]), strict=True):
+            codes[way] = code
+    return frames
 
 
 def _check_example(example: Example, way: int) -> None:
@@ -63,42 +128,3 @@ def _check_example(example: Example, way: int) -> None:
         )
     if not example.masks.any():
         raise UserError(f"An example of way {way} has an empty mask. Mark the object that moves.")
-
-
-def predict(
-    network: MotionAppearanceNetwork, frames: Tensor, ways: Prototypes, plan: ClipPlan
-) -> tuple[list[Tensor], Tensor]:
-    """Each frame's mask logits [N, h, w], and the ways' match logits [N]."""
-    masks: dict[int, Tensor] = {}
-    matches = []
-    for indices, times in plan.clips(len(frames)):
-        clip, times = (part[None].to(ways.cls.device) for part in (frames[indices], times))
-        prediction = network(network.prepare_query(network.encoder(clip, times)), ways)
-        masks |= dict(zip(indices.tolist(), prediction.masks[0].unbind(1), strict=True))
-        matches.append(prediction.matches[0])
-    return [masks[t] for t in range(len(frames))], torch.stack(matches).mean(0)
-
-
-def paint(
-    masks: list[Tensor],
-    scores: Tensor,
-    threshold: float,
-    input_size: Sequence[int],
-    size: tuple[int, int],
-) -> list[Result]:
-    """A way that scores above the threshold gets its mask. Overlaps go to the surer way."""
-    refuse_nan(scores)
-    codes: list[list] = [[None] * len(masks) for _ in scores]
-    chosen = (scores > threshold).nonzero()[:, 0]
-    for t, logits in enumerate(masks if len(chosen) else []):
-        logits = enlarge_logits(logits[chosen], input_size, size)
-        inside = logits > 0
-        if len(chosen) > 1:
-            sureness = logits.sigmoid() * scores[chosen, None, None] * inside
-            inside &= F.one_hot(sureness.max(0).indices, len(chosen)).permute(2, 0, 1).bool()
-        for way, mask in zip(chosen.tolist(), inside.cpu().numpy(), strict=True):
-            codes[way][t] = encode_mask(mask) if mask.any() else None
-    return [
-        Result(MaskSequence(way, size), score, any(way))
-        for way, score in zip(codes, scores.tolist(), strict=True)
-    ]

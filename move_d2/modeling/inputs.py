@@ -1,5 +1,6 @@
 """What the mapper hands to the model."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import torch
@@ -15,6 +16,7 @@ class Example:
     frames: Tensor  # uint8 RGB [T, 3, height, width]
     masks: Tensor  # [T, height, width], from 0 to 1
     times: Tensor  # [T], from 0 to 1
+    key: Hashable | None = None  # examples with equal keys are the same, and are encoded once
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from vos_d2.engine.trainer import metrics_file
+from vos_d2.engine.scoring import metrics_file
 
 ROOT = Path(__file__).parents[2]
 SCRIPT = ROOT / "tools/train_net.py"

@@ -15,7 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from tqf_d2.trainer import TQFTrainer
 from vos_d2.engine.checkpoint import VideoCheckpointer
-from vos_d2.engine.trainer import metrics_file
+from vos_d2.engine.scoring import metrics_file
 
 ROOT = Path(__file__).parents[2]
 

@@ -55,7 +55,10 @@ def test_a_query_is_never_its_own_support_and_a_third_are_drawn_for_no_way(motio
 
 def test_test_episodes_depend_only_on_seed_fold_and_number(motions_folder):
     def names(settings):
-        episodes = [trial.episode for trial in trials(motions_folder, settings).records]
+        episodes = [
+            t.episode
+            for t in sorted(trials(motions_folder, settings).records, key=lambda t: t.seed)
+        ]
         return [(e.query.name, [way.shots[0].video.name for way in e.ways]) for e in episodes]
 
     first = names("EPISODES.TEST.COUNT 9 EPISODES.TEST_FOLDS 2")

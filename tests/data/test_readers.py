@@ -9,7 +9,8 @@ from tqf_d2.data.catalog import load_records
 from tqf_d2.data.jhmdb import load_jhmdb
 from tqf_d2.data.mevis import load_mevis
 from vos_d2.data.masks import union
-from vos_d2.data.video import VideoFile, write_video
+from vos_d2.data.video import VideoFile
+from vos_d2.data.writing import write_video
 from vos_d2.errors import UserError
 
 

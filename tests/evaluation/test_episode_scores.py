@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from move_d2.evaluation.estimates import Measurement, Row, estimate
+from move_d2.evaluation.estimates import Row, estimate
 from move_d2.evaluation.protocols import CANVAS, move, strict
 from vos_d2.data.masks import MaskSequence
 
@@ -27,7 +27,10 @@ def scores(protocol, predicted, truth):
 
 def test_a_wrong_way_costs_only_in_the_strict_protocol():
     predicted, truth = [track(10, 10), track(300, 300)], [track(10, 10), NOTHING]
-    assert scores(strict, predicted, truth) == {"J": 0.5, "F": 0.5, "J&F": 0.5, "T-Acc": False}
+    halved = {"J": 0.5, "F": 0.5, "J&F": 0.5}
+    assert scores(strict, predicted, truth) == halved | {"T-Acc": True, "Exact-Acc": False}
+    assert not scores(strict, [NOTHING, track(10, 10)], truth)["T-Acc"]
+    assert scores(move, [NOTHING, track(10, 10)], truth)["T-Acc MOVE"]
     assert set(scores(move, predicted, truth).values()) == {1}
 
 
@@ -51,13 +54,13 @@ def test_an_empty_episode_gives_only_n_acc(protocol, name):
 
 def test_classes_and_then_folds_count_equally():
     values = [(0, "a", 1.0), (0, "a", 1.0), (0, "a", 1.0), (0, "b", 0.0), (1, "c", 0.1)]
-    rows = [Row(f, str(n), Measurement("J", v, group)) for n, (f, group, v) in enumerate(values)]
+    rows = [Row("J", v, group, fold=f, query=str(n)) for n, (f, group, v) in enumerate(values)]
     result = estimate(rows)
     assert [result[key] for key in ("J fold 0", "J fold 1", "J")] == pytest.approx([50, 10, 30])
 
 
 def test_the_interval_is_the_textbook_one_and_repeats_of_a_video_do_not_narrow_it():
     values = np.random.default_rng(0).random(400)
-    rows = [Row(0, str(n), Measurement("J", value)) for n, value in enumerate(values)]
+    rows = [Row("J", value, fold=0, query=str(n)) for n, value in enumerate(values)]
     for repeated in rows, rows * 9:
         assert estimate(repeated)["J ci95"] == pytest.approx(196 * stats.sem(values), rel=0.1)

@@ -7,7 +7,7 @@ import pytest
 
 from tqf_d2.data.records import Expression
 from tqf_d2.evaluation import JAndFEvaluator, RankedIoUEvaluator
-from tqf_d2.modeling.results import Proposal, RankedResult
+from tqf_d2.modeling.inference import RankedResult
 from vos_d2.data.masks import MaskSequence
 
 SIZE = (10, 100)
@@ -26,6 +26,7 @@ def evaluate(evaluator, objects, expressions, results, ranked=()):
         "frames": range(len(objects[0])),
         "annotation": SimpleNamespace(read=lambda size: objects),
         "expressions": expressions,
+        "labelled_frames": range(len(objects[0])),
         "ranked_frames": ranked,
     }
     evaluator.process([{"record": record, "size": SIZE}], [results])
@@ -46,14 +47,18 @@ def test_j_and_f_with_several_targets_or_none():
     scores = evaluate(JAndFEvaluator(), objects, [case[0] for case in cases], results)
     assert scores == pytest.approx(
         {"J": 75, "F": 75, "J&F": 75, "T-Acc": 50, "N-Acc": 200 / 3, "J&F plural": 100}
+        | {"J&F with no-target": 70}
     )
 
 
 def test_ranked_iou():
     truth = bars((0, 50), (90, 95), (0, 20))  # the middle frame is not scored
-    best = Proposal(bars((0, 41), (0, 10)), 0.9)  # IoU 0.82, and exactly 0.5
-    other = Proposal(bars((0, 0), (60, 70)), 0.1)
-    result = RankedResult(truth, 0.9, True, [other, best])
+    best, other = (
+        bars((0, 41), (0, 0), (0, 10)),
+        bars((0, 0), (0, 0), (60, 70)),
+    )  # IoU 0.82, and 0.5
+    proposals = {t: [(other.codes[t], 0.1), (best.codes[t], 0.9)] for t in (0, 2)}
+    result = RankedResult(truth, 0.9, True, proposals)
     scores = evaluate(
         RankedIoUEvaluator(), [truth], [Expression("0", "it", (0,))], [result], [0, 2]
     )

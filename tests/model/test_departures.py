@@ -41,5 +41,9 @@ def test_track_loss_rewards_points_that_start_on_a_referred_object():
     points = torch.tensor([6.5, 1.5]).expand(2, 2, 2)
     tracks = PointTracks(points, torch.ones(2, 2), start=torch.tensor([0, 1]))
     similarity = torch.tensor([[0.25, 0.75], [0.5, 0.5]]).log()
-    loss = track_loss(similarity, tracks, Targets(masks, torch.tensor([[True], [False]])))
+    loss = track_loss(
+        similarity,
+        tracks,
+        Targets(torch.arange(masks.shape[1]), masks, torch.tensor([[True], [False]])),
+    )
     assert loss.item() == pytest.approx(-math.log(0.75) / 2)

@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from move_d2.modeling.departures import Departures
-from move_d2.modeling.inference import describe_ways, predict
 from move_d2.modeling.inputs import Example
 from move_d2.trainer import DMATrainer
 from vos_d2.errors import UserError
@@ -62,13 +61,14 @@ def test_any_ways_shots_and_lengths(ways, shots, length):
 @torch.no_grad()
 def test_ways_share_the_querys_encoding_and_do_not_affect_each_other():
     model = build()[1].eval()
-    network, query, encoded = model.network, frames(6), []
-    ways = describe_ways(network, [[example(4)] for _ in range(3)], model.device)
-    network.encoder.register_forward_hook(lambda *_: encoded.append(1))
-    masks, matches = predict(network, query, ways, model.plan)
+    segmenter, query, encoded = model.segmenter, frames(6), []
+    ways = segmenter.describe([[example(4)] for _ in range(3)], model.cache)
+    model.network.encoder.register_forward_hook(lambda *_: encoded.append(1))
+    masks, matches = segmenter.look(segmenter.clips(query, model.cache, "query"), ways)
+    last = ways.map(lambda part: part[:, 2:])
+    alone, match = segmenter.look(segmenter.clips(query, model.cache, "query"), last)
     assert len(encoded) == 1
-    alone, match = predict(network, query, ways.map(lambda part: part[:, 2:]), model.plan)
-    torch.testing.assert_close(torch.stack(alone), torch.stack(masks)[:, 2:], atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(alone, masks[2:], atol=1e-4, rtol=1e-4)
     torch.testing.assert_close(match, matches[2:], atol=1e-3, rtol=1e-3)
 
 

@@ -10,10 +10,12 @@ from move_d2.modeling.convolutions import ResidualBlock
 from move_d2.modeling.courses import COURSE_STEPS, mask_path
 from move_d2.modeling.criterion import mask_losses
 from move_d2.modeling.encoder import ClipFeatures, differences
-from move_d2.modeling.inference import ClipPlan, paint
+from move_d2.modeling.inference import paint
 from move_d2.modeling.mask_decoder import MotionAgreement
 from move_d2.modeling.matching import MatchingScore
 from move_d2.modeling.prototypes import PrototypeExtractor, mask_pool
+from vos_d2.data.masks import MaskSequence
+from vos_d2.modeling.painting import Painter
 
 V, R, T, C, M = 2, 3, 4, 8, 6
 
@@ -118,16 +120,12 @@ def test_mask_losses():
         assert_close(iou[r, 0], 1 - (masks * true).sum() / (masks + true - masks * true).sum())
 
 
-def test_every_frame_is_in_exactly_one_clip():
-    for length, window, clip_length in np.random.default_rng(0).integers(0, 40, (200, 3)).tolist():
-        clips = ClipPlan(window, clip_length).clips(length + 1)
-        assert sorted(torch.cat([indices for indices, _ in clips]).tolist()) == [*range(length + 1)]
-
-
 def test_only_matching_ways_are_painted_and_the_surer_one_takes_an_overlap():
     logits = torch.full((3, 8, 8), 9.0)
     logits[1, :, 4:] = -9
-    results = paint([logits], torch.tensor([0.7, 0.9, 0.2]), 0.5, (32, 32), (32, 32))
-    assert [result.found for result in results] == [True, True, False]
-    assert results[1].masks[0][:, :15].all() and results[0].masks[0][:, 17:].all()
-    assert (results[0].masks[0] ^ results[1].masks[0]).all()
+    [codes] = paint(
+        logits[:, None], torch.tensor([0.7, 0.9, 0.2]), 0.5, Painter((32, 32), (32, 32))
+    )
+    weaker, surer, absent = MaskSequence(codes, (32, 32))
+    assert surer[:, :15].all() and weaker[:, 17:].all() and (weaker ^ surer).all()
+    assert not absent.any()

@@ -190,7 +190,9 @@ def test_inter_frame_aggregation_eq_13_to_15(residuals):
 
 def test_the_papers_head_gives_one_embedding_to_all_frames():
     head, video_tokens = VideoTokenHead(C), torch.randn(S, 2, C)
-    actual = head(Trajectories(torch.randn(S, N, T, C), torch.randn(S, N, T, C), video_tokens))
+    actual = head(
+        Trajectories(torch.randn(S, N, T, C), torch.randn(S, N, T, C), video_tokens, None, None)
+    )
     assert_close(actual.logits, video_tokens @ head.class_embed.weight[0] + head.class_embed.bias)
     for embeddings in actual.mask_embeddings.unbind(2):
         assert_close(embeddings, head.mask_embed(video_tokens))
@@ -199,7 +201,7 @@ def test_the_papers_head_gives_one_embedding_to_all_frames():
 def test_a_trajectorys_odds_are_the_mean_of_the_video_tokens_odds_for_it():
     head, video_tokens = TrajectoryHead(C), torch.randn(S, 2, C)
     tokens, embeddings = torch.randn(2, S, N, T, C)
-    actual = head(Trajectories(tokens, embeddings, video_tokens))
+    actual = head(Trajectories(tokens, embeddings, video_tokens, tokens, torch.ones(S, N, T)))
     assert torch.equal(actual.mask_embeddings, embeddings)  # the frame decoder's, until trained
     for s, n in np.ndindex(S, N):
         summary = head.summary(tokens[s, n].mean(0))

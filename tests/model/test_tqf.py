@@ -8,21 +8,24 @@ import numpy as np
 import pytest
 import torch
 from detectron2.modeling import build_model
-from torch.nn import functional as F
 
 from tqf_d2.data.mapper import ClipMapper
 from tqf_d2.data.mevis import load_mevis
 from tqf_d2.modeling import text as text_module
-from tqf_d2.modeling.departures import Departures
-from tqf_d2.modeling.results import MaskPainter
+from tqf_d2.modeling.departures import Departures, Parts
 from tqf_d2.trainer import TQFTrainer
 
 SWITCHES = [f"MODEL.TQF.DEPARTURES.{field.name.upper()}" for field in fields(Departures)]
+PARTS = [f"MODEL.TQF.PARTS.{field.name.upper()}" for field in fields(Parts)]
 
 
 def build(*overrides):
     torch.manual_seed(0)
-    return build_model(TQFTrainer.load_config("tqf_tiny", ["MODEL.DEVICE", "cpu", *overrides]))
+    return build_model(
+        TQFTrainer.load_config(
+            "tqf_tiny", ["MODEL.DEVICE", "cpu", "TEST.PRECISION", "float32", *overrides]
+        )
+    )
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +53,11 @@ def test_the_papers_config_turns_every_departure_off():
     assert not any(departures.values())
 
 
-@pytest.mark.parametrize("off", [[], SWITCHES, *([switch] for switch in SWITCHES)], ids=str)
+@pytest.mark.parametrize(
+    "off",
+    [[], SWITCHES, *([key] for key in SWITCHES + PARTS), *([*SWITCHES, key] for key in PARTS)],
+    ids=str,
+)
 def test_every_trainable_parameter_gets_a_gradient(clip, off):
     model = build(*[part for switch in off for part in (switch, "False")])
     trainable = {name: p for name, p in model.named_parameters() if p.requires_grad}
@@ -81,8 +88,8 @@ def test_text_features_eq_1(model, mapper, monkeypatch):
 def test_a_sentence_does_not_depend_on_its_batch_or_on_the_pass_sizes(model, clip, mapper):
     network = model.eval().network
     tokens = [mapper.tokenizer(s) for s in ("star", "going left", "the one next to a red square")]
-    together = network(clip["frames"], clip["times"], tokens).candidates
-    apart, _ = network.infer(clip["frames"], clip["times"], tokens, 2, 1)
+    together = network(clip["frames"], torch.linspace(0, 1, len(clip["frames"])), tokens).candidates
+    apart, _ = network.infer(clip["frames"], [network.text_encoder([t]) for t in tokens], 2)
     assert (together.logits[0] - together.logits[1]).abs().max() > 1e-2
     for field in ("logits", "mask_embeddings"):
         joined = torch.cat([getattr(alone, field) for alone in apart])
@@ -107,7 +114,7 @@ def test_loss_weights_eq_17(clip):
 @pytest.mark.parametrize("case", ["one frame", "no target", "no object", "tiny frames", "bf16"])
 def test_unusual_clips_train_and_segment(model, clip, case):
     if case == "one frame":
-        clip |= {key: clip[key][:1] for key in ("frames", "times")} | {
+        clip |= {key: clip[key][:1] for key in ("frames", "times", "labelled")} | {
             "masks": clip["masks"][:, :1]
         }
     elif case == "no target":
@@ -122,23 +129,6 @@ def test_unusual_clips_train_and_segment(model, clip, case):
     loss.backward()
     assert all(p.grad.isfinite().all() for p in model.parameters() if p.grad is not None)
     assert {np.asarray(r.masks).shape for r in results} == {(len(clip["frames"]), 37, 51)}
-
-
-def test_masks_are_the_union_of_the_candidates_above_the_threshold():
-    torch.manual_seed(0)
-    pixels, embeddings = torch.randn(2, 4, 8, 16), torch.randn(3, 2, 4)
-    painter = MaskPainter(list(pixels), input_size=(30, 50), output_size=(90, 150))
-    logits = torch.einsum("ktc,tchw->kthw", embeddings, pixels)
-    expected = (F.interpolate(logits, (96, 192), mode="bilinear")[..., :90, :150] > 0).numpy()
-
-    result = painter.result(torch.tensor([0.9, 0.2, 0.6]), embeddings, 0.5, [1])
-    assert result.found
-    assert (np.asarray(result.masks) != (expected[0] | expected[2])).mean() < 1e-3
-    assert (result.proposals[1].masks[0] != expected[1, 1]).mean() < 1e-3
-    nothing = painter.result(torch.tensor([0.1, 0.2, 0.4]), embeddings, 0.5, [])
-    assert (nothing.found, nothing.score) == (False, pytest.approx(0.4))
-    with pytest.raises(FloatingPointError):
-        painter.result(torch.full((3,), torch.nan), embeddings, 0.5, [])
 
 
 def test_the_network_imports_without_detectron2_spacy_or_numba():

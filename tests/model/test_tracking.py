@@ -7,7 +7,7 @@ import torch
 
 from tqf_d2.modeling.geometry import motion_cues
 from tqf_d2.modeling.linking import Objects, link
-from tqf_d2.modeling.tracker import LucasKanadeTracker
+from tqf_d2.modeling.tracker import GridTracker, lucas_kanade
 from tqf_d2.modeling.tracks import TrackSelector
 
 
@@ -19,7 +19,7 @@ def panning(frames, step):
 
 
 def test_points_follow_the_picture_forwards_and_backwards():
-    tracks = LucasKanadeTracker(8, late_tracks=True)(panning(6, (3, -2)))
+    tracks = GridTracker(lucas_kanade, 8, late_tracks=True)(panning(6, (3, -2)))
     assert set(tracks.start.tolist()) == {0, 5}
     origins = tracks.points[torch.arange(len(tracks.start)), tracks.start]
     elapsed = torch.arange(6) - tracks.start[:, None]
@@ -32,7 +32,7 @@ def test_points_follow_the_picture_forwards_and_backwards():
 def test_most_covered_points_are_lost_and_stay_put():
     frames = panning(4, (0, 0))
     frames[2:, :, :, :64] = 0
-    tracks = LucasKanadeTracker(8, late_tracks=False)(frames)
+    tracks = GridTracker(lucas_kanade, 8, late_tracks=False)(frames)
     covered = tracks.points[:, 0, 0] < 56
     assert tracks.visible[:, :2].all()
     assert tracks.visible[covered, 2:].float().mean() < 0.2  # a few jump to a similar patch

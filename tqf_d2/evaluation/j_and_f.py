@@ -1,4 +1,4 @@
-"""The scores of MeViS and of `shapes`."""
+"""The scores of MeViS, Ref-YouTube-VOS and `shapes`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import Any
 
 from vos_d2.evaluation import j_and_f
-from vos_d2.evaluation.evaluator import RowEvaluator
 from vos_d2.modeling.result import Result
 
 from ..data.records import referred_masks
+from .referring import ReferringEvaluator
 
 
 @dataclass(frozen=True)
@@ -21,20 +21,21 @@ class ExpressionScore:
     f: float
 
 
-class JAndFEvaluator(RowEvaluator[ExpressionScore]):
-    task = "referring"
+class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
+    row_type = ExpressionScore
     protocol = (
-        "J and F: at full size, the mean over all frames, then over the expressions that have a "
+        "J and F: at full size, the mean over the labelled frames, then the expressions with a "
         "target. T-Acc: the share of those with any predicted pixel. N-Acc: the share of the "
         "no-target expressions with none."
     )
 
     def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[ExpressionScore]:
-        truths = referred_masks(clip["record"], clip["size"])
-        for expression, truth, result in zip(
-            clip["record"]["expressions"], truths, output, strict=True
-        ):
-            j, f = (per_frame.mean() for per_frame in j_and_f(result.masks, truth))
+        record = clip["record"]
+        if record["annotation"] is None:
+            return
+        truths, frames = referred_masks(record, clip["size"]), record["labelled_frames"]
+        for expression, truth, result in zip(record["expressions"], truths, output, strict=True):
+            j, f = map(fmean, j_and_f(result.masks.on(frames), truth.on(frames)))
             yield ExpressionScore(expression.kind, bool(expression.objects), result.found, j, f)
 
     def summarize(self, rows: list[ExpressionScore]) -> dict[str, float]:
@@ -46,6 +47,8 @@ class JAndFEvaluator(RowEvaluator[ExpressionScore]):
             "T-Acc": [float(row.found) for row in present],
             "N-Acc": [float(not row.found) for row in rows if not row.has_target],
         }
+        if len(present) < len(rows):  # as the scorer of MeViS v1 would take them
+            values["J&F with no-target"] = [(row.j + row.f) / 2 for row in rows]
         for kind in sorted({row.kind for row in present} - {""}):
             values[f"J&F {kind}"] = [(row.j + row.f) / 2 for row in present if row.kind == kind]
         return {name: 100 * fmean(each) for name, each in values.items() if each}

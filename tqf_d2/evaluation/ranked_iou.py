@@ -11,11 +11,11 @@ from pycocotools import mask as coco_mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from vos_d2.data.masks import MaskSequence, Rle, encode_mask
-from vos_d2.evaluation.evaluator import RowEvaluator
+from vos_d2.data.masks import Rle, encode_mask
 
 from ..data.records import referred_masks
-from ..modeling.results import RankedResult
+from ..modeling.inference import RankedResult
+from .referring import ReferringEvaluator
 
 EPSILON = 1e-6  # the benchmark's, which makes the IoU of two empty masks 1
 
@@ -29,19 +29,21 @@ class Sample:
     scores: list[float]
 
 
-class RankedIoUEvaluator(RowEvaluator[Sample]):
-    task = "referring"
+class RankedIoUEvaluator(ReferringEvaluator[Sample]):
+    row_type = Sample
     protocol = (
         "At full size, on the benchmark's listed frames. oIoU, mIoU and P@K take each sample's "
         "top-scoring mask; mAP is COCO's 0.50:0.95 over every candidate's mask and score."
     )
 
     def score(self, clip: dict[str, Any], output: list[RankedResult]) -> Iterator[Sample]:
-        record = clip["record"]
-        for truth, result in zip(referred_masks(record, clip["size"]), output, strict=True):
-            for index, frame in enumerate(record["ranked_frames"]):
-                masks = [_code(proposal.masks, index) for proposal in result.proposals]
-                yield Sample(_code(truth, frame), masks, [p.score for p in result.proposals])
+        record, empty = clip["record"], encode_mask(np.zeros(clip["size"], bool))
+        truths = referred_masks(record, clip["size"])
+        for expression, truth, result in zip(record["expressions"], truths, output, strict=True):
+            for t in (t for t in record["ranked_frames"] if t not in expression.unscored_frames):
+                masks, scores = zip(*result.proposals[t], strict=True)
+                code = encode_mask(truth[t])
+                yield Sample(code, [mask or empty for mask in masks], list(scores))
 
     def summarize(self, rows: list[Sample]) -> dict[str, float]:
         pairs = [[row.truth, row.masks[np.argmax(row.scores)]] for row in rows]
@@ -57,10 +59,6 @@ class RankedIoUEvaluator(RowEvaluator[Sample]):
             **{f"P@{k}": (ious > k).mean() for k in (0.5, 0.6, 0.7, 0.8, 0.9)},
         }
         return {name: 100 * float(value) for name, value in scores.items()}
-
-
-def _code(masks: MaskSequence, frame: int) -> Rle:
-    return masks.codes[frame] or encode_mask(masks[frame])
 
 
 def _average_precision(samples: list[Sample]) -> float:

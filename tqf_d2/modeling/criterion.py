@@ -1,6 +1,6 @@
 """The training objective, eq. 16 and 17. O: annotated objects, P: sampled points."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -19,7 +19,8 @@ EARLY_LAYER_THINNING = 4  # the decoder's earlier masks only steer attention, so
 
 @dataclass(frozen=True)
 class Targets:
-    masks: Tensor  # [O, T, height, width] bool: every annotated object, at the frames' size
+    labelled: Tensor  # [L]: the clip's frames that have labels
+    masks: Tensor  # [O, L, height, width] bool: every annotated object, at the frames' size
     referred: Tensor  # [S, O] bool
 
 
@@ -30,10 +31,26 @@ class Outputs:
     pixels: Tensor  # [T, C, h, w]
     frames: list[FramePrediction]
     frame_references: Tensor | None  # [S, T, N]: if the token is an object, is it referred to?
-    point_tracks: PointTracks
-    track_similarity: Tensor  # [S, G]
+    point_tracks: PointTracks | None
+    track_similarity: Tensor | None  # [S, G]
     trajectory_tokens: Tensor  # [S, N, T, C]
     candidates: Candidates
+
+    def on(self, frames: Tensor) -> "Outputs":
+        """With the masks and their logits cut down to some frames."""
+        if len(frames) == len(self.pixels):
+            return self
+        references, embeddings = self.frame_references, self.candidates.mask_embeddings
+        return replace(
+            self,
+            pixels=self.pixels[frames],
+            frames=[
+                FramePrediction(p.logits[:, frames], p.mask_embeddings[:, frames])
+                for p in self.frames
+            ],
+            frame_references=None if references is None else references[:, frames],
+            candidates=replace(self.candidates, mask_embeddings=embeddings[:, :, frames]),
+        )
 
 
 @dataclass(frozen=True)
@@ -63,9 +80,11 @@ def reference_loss(logits: Tensor, pairs: Tensor, referred: Tensor) -> Tensor:
 def track_loss(similarity: Tensor, tracks: PointTracks, targets: Targets) -> Tensor:
     """Choosing tracks has no gradient, so teach the similarity to peak on the referred objects."""
     height, width = targets.masks.shape[-2:]
-    x, y = tracks.points[torch.arange(len(tracks.start)), tracks.start].long().T
-    on_object = targets.masks[:, tracks.start, y.clamp(max=height - 1), x.clamp(max=width - 1)]
-    on_target = (targets.referred[..., None] & on_object).any(1)
+    nearest = (tracks.start[:, None] - targets.labelled).abs().argmin(1)
+    judged = torch.arange(len(nearest)), targets.labelled[nearest]
+    x, y = tracks.points[judged].long().T
+    on_object = targets.masks[:, nearest, y.clamp(0, height - 1), x.clamp(0, width - 1)]
+    on_target = (targets.referred[..., None] & on_object).any(1) & tracks.visible[judged]
     return F.cross_entropy(similarity, on_target / on_target.sum(-1, keepdim=True).clamp(min=1))
 
 
@@ -80,19 +99,22 @@ class Criterion:
     all_objects: bool
 
     def __call__(self, outputs: Outputs, targets: Targets) -> dict[str, Tensor]:
+        outputs = outputs.on(targets.labelled)
         with torch.autocast(outputs.pixels.device.type, enabled=False):
             fine = _sample(outputs.pixels, targets.masks, self.points)
             coarse = _sample(outputs.pixels, targets.masks, self.points // EARLY_LAYER_THINNING)
             frame = self._frame_losses(outputs, targets, fine, coarse)
             video = self._video_losses(outputs.candidates, targets, fine)
             consistency = consistency_loss(outputs.trajectory_tokens.float())
-            tracks = track_loss(outputs.track_similarity.float(), outputs.point_tracks, targets)
-        return {
+        losses = {
             **{f"loss_video_{name}": self.video_weight * loss for name, loss in video.items()},
             **{f"loss_frame_{name}": self.frame_weight * loss for name, loss in frame.items()},
             "loss_consistency": self.consistency_weight * consistency,
-            "loss_tracks": self.track_weight * tracks,
         }
+        if outputs.point_tracks and outputs.track_similarity is not None:
+            tracks = track_loss(outputs.track_similarity.float(), outputs.point_tracks, targets)
+            losses["loss_tracks"] = self.track_weight * tracks
+        return losses
 
     def _frame_losses(
         self, outputs: Outputs, targets: Targets, fine: Samples, coarse: Samples

@@ -14,6 +14,8 @@ from .inter_frame import Trajectories
 class Candidates:
     logits: Tensor  # [S, K]: does the sentence refer to it?
     mask_embeddings: Tensor  # [S, K, T, C]
+    identities: Tensor  # [S, K, C]: by which it is known again in a later window
+    presence: Tensor  # [S, K]: the share of the frames on which it is an object
 
 
 class VideoTokenHead(nn.Module):
@@ -27,7 +29,8 @@ class VideoTokenHead(nn.Module):
     def forward(self, trajectories: Trajectories) -> Candidates:
         tokens, frames = trajectories.video_tokens, trajectories.tokens.shape[2]
         embeddings = self.mask_embed(tokens)[:, :, None].expand(-1, -1, frames, -1)
-        return Candidates(self.class_embed(tokens)[..., 0], embeddings)
+        logits = self.class_embed(tokens)[..., 0]
+        return Candidates(logits, embeddings, embeddings[:, :, 0], logits.sigmoid())
 
 
 class TrajectoryHead(nn.Module):
@@ -46,4 +49,6 @@ class TrajectoryHead(nn.Module):
         votes = self.wish(tokens) @ summaries.mT / math.sqrt(tokens.shape[-1])
         logits = (votes + self.class_embed(tokens)).logsumexp(1) - math.log(tokens.shape[1])
         embeddings = trajectories.mask_embeddings + self.mask_embed(trajectories.tokens)
-        return Candidates(logits, embeddings)
+        confidence = trajectories.confidence
+        identities = (trajectories.identities * confidence[..., None]).mean(2)
+        return Candidates(logits, embeddings, identities, confidence.mean(2))

@@ -13,18 +13,28 @@ from .text import TextFeatures
 
 
 class IntraFrameAggregation(nn.Module):
-    def __init__(self, *, dim: int, heads: int, signed_geometry: bool, word_fusion: bool) -> None:
+    def __init__(
+        self,
+        *,
+        dim: int,
+        heads: int,
+        signed_geometry: bool,
+        word_fusion: bool,
+        positions: bool = True,
+    ) -> None:
         super().__init__()
         self.heads = heads
-        self.signed_geometry = signed_geometry
+        self.positions = positions
+        self.signed_geometry = signed_geometry and positions
         self.word_fusion = word_fusion
-        self.geometry = mlp(3 * SINE_WIDTH, dim, dim)
-        self.geometry_bias = start_small(nn.Linear(dim, heads, bias=False))
+        if positions:
+            self.geometry = mlp(3 * SINE_WIDTH, dim, dim)
+            self.geometry_bias = start_small(nn.Linear(dim, heads, bias=False))
         self.subject = start_small(nn.Linear(dim, dim))
         self.neighbour = nn.Linear(dim, dim, bias=False)
         self.attention = Attention(dim, heads)
         self.mlp = mlp(dim, dim, dim)
-        if signed_geometry:
+        if self.signed_geometry:
             self.geometry_norm = nn.LayerNorm(dim)
             self.gate = nn.Sequential(nn.LayerNorm(dim), nn.Linear(dim, dim))
         if word_fusion:
@@ -41,20 +51,23 @@ class IntraFrameAggregation(nn.Module):
             neighbours = self.agreement(looks, masked_mean(text.words, text.relational))
             tokens = tokens + self.agreement(looks, text.appearance)
 
-        offsets = relative_positions(layout, self.signed_geometry)  # eq. 9
-        geometry = self.geometry(sine_code(offsets / 4)).relu()  # eq. 10
+        geometry = None
+        if self.positions:
+            offsets = relative_positions(layout, self.signed_geometry)  # eq. 9
+            geometry = self.geometry(sine_code(offsets / 4)).relu()  # eq. 10
         relations = self.relate(tokens, neighbours, geometry)  # eq. 11
         if self.signed_geometry:  # the right neighbour, and on the side that the query asks for
             side = 1 + self.gate(queries.mean(1))[:, None, None, None]
             relations = relations * self.geometry_norm(geometry * side)
         return tokens + self.mlp(self.select(queries, relations))  # eq. 12
 
-    def relate(self, tokens: Tensor, neighbours: Tensor, geometry: Tensor) -> Tensor:
+    def relate(self, tokens: Tensor, neighbours: Tensor, geometry: Tensor | None) -> Tensor:
         """R: [S, T, N, N, C], from object i to object j."""
         queries = self.attention.split_heads(self.subject(tokens))
         keys = self.attention.split_heads(self.neighbour(neighbours))
         logits = (queries @ keys.mT / math.sqrt(keys.shape[-1])).movedim(2, -1)
-        weights = _softmax_over_others(logits + self.geometry_bias(geometry))
+        bias = 0 if geometry is None else self.geometry_bias(geometry)
+        weights = _softmax_over_others(logits + bias)
         # Scaled so that even attention leaves a neighbour's token at its usual size.
         weights = weights * (tokens.shape[2] - 1)
         values = neighbours.unflatten(-1, (self.heads, -1))[:, :, None]

@@ -1,6 +1,8 @@
 """The Triple Query Former's network, in plain PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -19,7 +21,7 @@ from .linking import Objects
 from .looks import PooledLooks
 from .queries import AppearanceQueries, InterFrameQueries, IntraFrameQueries
 from .text import TextEncoder, TextFeatures, TokenizedExpression
-from .tracker import LucasKanadeTracker, PointTracks
+from .tracker import GridTracker, PointTracks
 from .tracks import TrackGrid, TrackSelector
 
 
@@ -35,14 +37,14 @@ class TripleQueryFormer(nn.Module):
         *,
         encoder: VideoEncoder,
         text_encoder: TextEncoder,
-        tracker: LucasKanadeTracker,
-        track_selector: TrackSelector,
+        tracker: GridTracker | None,
+        track_selector: TrackSelector | None,
         appearance_queries: AppearanceQueries,
-        intra_frame_queries: IntraFrameQueries,
+        intra_frame_queries: IntraFrameQueries | None,
         inter_frame_queries: InterFrameQueries,
         frame_decoder: FrameDecoder,
         looks: PooledLooks | None,
-        intra_frame: IntraFrameAggregation,
+        intra_frame: IntraFrameAggregation | None,
         inter_frame: InterFrameAggregation,
         head: nn.Module,
         frame_head: nn.Module | None,
@@ -67,10 +69,10 @@ class TripleQueryFormer(nn.Module):
     ) -> Outputs:
         """A short clip in one pass. frames: uint8 RGB [T, 3, height, width]. times: [T], 0 to 1."""
         video = self.encoder(frames)
-        points = self.tracker(frames)
+        points = self.tracker(frames) if self.tracker else None
         text = self.text_encoder(expressions)  # eq. 1
         objects, predictions = self.find_objects(video, self.frame_decoder.remember(video), text)
-        grid = _track_grid(points, video.pixels.split(1))
+        grid = _track_grid(points, video.pixels.split(1)) if points else None
         candidates, trajectories, similarity = self.choose(objects, grid, text, times)
         references = None if self.frame_head is None else self.frame_head(objects.tokens)[..., 0]
         return Outputs(
@@ -87,45 +89,50 @@ class TripleQueryFormer(nn.Module):
         layout, tokens = measure_masks(masks), decoded.tokens
         if self.looks is not None:
             tokens = tokens + self.looks(masks, layout.boxes, video)
-        queries = self.intra_frame_queries(text)  # eq. 5
-        related = self.intra_frame(tokens, layout, queries, text)  # eq. 9-12
+        related = tokens
+        if self.intra_frame and self.intra_frame_queries:
+            queries = self.intra_frame_queries(text)  # eq. 5
+            related = self.intra_frame(tokens, layout, queries, text)  # eq. 9-12
         confidence = last.logits.detach().float().sigmoid()
         objects = Objects(related, tokens, last.mask_embeddings, layout.boxes, confidence)
         return objects, decoded.predictions
 
     def choose(
-        self, objects: Objects, grid: TrackGrid, text: TextFeatures, times: Tensor
-    ) -> tuple[Candidates, Tensor, Tensor]:
+        self, objects: Objects, grid: TrackGrid | None, text: TextFeatures, times: Tensor
+    ) -> tuple[Candidates, Tensor, Tensor | None]:
         """Everything across frames. Also gives the linked tokens and the tracks' similarity."""
-        tracks = self.track_selector(grid, text, times)
+        tracks = self.track_selector(grid, text, times) if self.track_selector else None
         queries = self.inter_frame_queries(tracks, text)  # eq. 6-8
         trajectories = self.inter_frame(objects, queries, times)  # eq. 13-15
-        return self.head(trajectories), trajectories.tokens, tracks.similarity
+        return self.head(trajectories), trajectories.tokens, tracks.similarity if tracks else None
+
+    def encode(self, frames: Tensor) -> tuple[VideoFeatures, FrameMemory]:
+        """All that happens to frames before a sentence enters."""
+        video = self.encoder(frames)
+        return video, self.frame_decoder.remember(video)
 
     @torch.no_grad()
     def infer(
         self,
         frames: Tensor,
-        times: Tensor,
-        expressions: list[TokenizedExpression],
+        texts: list[TextFeatures],
         frames_per_pass: int,
-        sentences_per_pass: int,
+        remember: Callable[[Hashable, Callable[[], Any]], Any] = lambda key, make: make(),
     ) -> tuple[list[Candidates], list[Tensor]]:
-        """`forward` for a whole video: each pass's candidates, and each frame's pixel features."""
-        texts = [
-            self.text_encoder(expressions[start : start + sentences_per_pass])
-            for start in range(0, len(expressions), sentences_per_pass)
-        ]
+        """`forward` in passes: each text's candidates, and each frame's pixel features.
+
+        remember: may return what it was given under that key for these frames before.
+        """
         found: list[list[Objects]] = [[] for _ in texts]
         pixels: list[Tensor] = []
-        for chunk in frames.split(frames_per_pass):
-            video = self.encoder(chunk)
-            memory = self.frame_decoder.remember(video)
+        for number, chunk in enumerate(frames.split(frames_per_pass)):
+            video, memory = remember(number, partial(self.encode, chunk))
             for text, parts in zip(texts, found, strict=True):
                 parts.append(self.find_objects(video, memory, text)[0])
             pixels += video.pixels.split(1)
 
-        grid = _track_grid(self.tracker(frames), pixels)
+        tracker, times = self.tracker, torch.linspace(0, 1, len(frames), device=frames.device)
+        grid = remember("grid", lambda: _track_grid(tracker(frames), pixels)) if tracker else None
         candidates = [
             self.choose(Objects.join(parts), grid, text, times)[0]
             for text, parts in zip(texts, found, strict=True)

@@ -14,7 +14,10 @@ from .tracks import Tracks
 
 
 class AppearanceQueries(nn.Module):
-    """The static words descend the feature pyramid, looking only where they matched above."""
+    """The static words descend the feature pyramid, looking only where they matched above.
+
+    With no `backbone_channels`, they look at nothing.
+    """
 
     def __init__(
         self, *, dim: int, heads: int, count: int, top_k: int, backbone_channels: Sequence[int]
@@ -42,6 +45,8 @@ class AppearanceQueries(nn.Module):
         positions = torch.arange(height * width, device=frame.device)
         positions = positions.expand(len(text.words), frames, -1)
         aligned = text.words[:, None]
+        if not self.level_attention:
+            return aligned.expand(-1, frames, -1, -1)
         for level, maps in enumerate(video.backbone):
             attention = self.level_attention[level]
             assert isinstance(attention, Attention)
@@ -67,42 +72,51 @@ def _children(positions: Tensor, width: int) -> Tensor:
 class IntraFrameQueries(nn.Module):
     """What relation between objects the sentence asks for. The same in every frame."""
 
-    def __init__(self, *, dim: int, heads: int, count: int) -> None:
+    def __init__(self, *, dim: int, heads: int, count: int, sentence: bool = True) -> None:
         super().__init__()
+        self.sentence = sentence
         self.initial = nn.Parameter(torch.randn(count, dim) * 0.1)
         self.attention = Attention(dim, heads)
-        self.mlp = mlp(2 * dim, dim, dim)
+        self.mlp = mlp((1 + sentence) * dim, dim, dim)
 
     def forward(self, text: TextFeatures) -> Tensor:
         """Q_Intra: [S, I, C]."""
         attended = self.attention(self.initial, text.words, text.relational[:, None])
-        sentence = text.sentence[:, None].expand_as(attended)
-        return self.initial + self.mlp(torch.cat([attended, sentence], -1))  # eq. 5
+        if self.sentence:
+            attended = torch.cat([attended, text.sentence[:, None].expand_as(attended)], -1)
+        return self.initial + self.mlp(attended)  # eq. 5
 
 
 class InterFrameQueries(nn.Module):
     """What motion the sentence asks for, pooled from the point tracks."""
 
-    def __init__(self, *, dim: int, heads: int, count: int, residual: bool) -> None:
+    def __init__(
+        self, *, dim: int, heads: int, count: int, residual: bool, positions: bool = True
+    ) -> None:
         super().__init__()
         self.residual = residual
         self.initial = nn.Parameter(torch.randn(count, dim) * 0.1)
         self.attention = Attention(dim, heads)
         self.mlp = mlp(dim, dim, dim)
-        self.identity = nn.Parameter(torch.randn(count, dim) * 0.1)
-        self.query_position = mlp(dim, dim, dim)
-        self.track_position = mlp(dim, dim, dim)
-        self.coordinates = nn.Linear(3 * SINE_WIDTH, dim, bias=False)
+        self.positions = positions
+        if positions:
+            self.identity = nn.Parameter(torch.randn(count, dim) * 0.1)
+            self.query_position = mlp(dim, dim, dim)
+            self.track_position = mlp(dim, dim, dim)
+            self.coordinates = nn.Linear(3 * SINE_WIDTH, dim, bias=False)
 
-    def forward(self, tracks: Tracks, text: TextFeatures) -> Tensor:
+    def forward(self, tracks: Tracks | None, text: TextFeatures) -> Tensor:
         """Q_Inter: [S, E, C]."""
         attended = self.attention(self.initial, text.words, text.motion[:, None])
-        motion = self.initial + self.mlp(attended)  # eq. 6
+        queries = motion = self.initial + self.mlp(attended)  # eq. 6
+        if tracks is None:
+            return motion
 
-        embeddings = tracks.embeddings.flatten(1, 2)
-        place = self.coordinates(sine_code(tracks.coordinates.flatten(1, 2)))
-        queries = motion + self.identity + self.query_position(motion)  # eq. 7
-        keys = embeddings + place + self.track_position(embeddings)
+        keys = embeddings = tracks.embeddings.flatten(1, 2)
+        if self.positions:  # eq. 7
+            place = self.coordinates(sine_code(tracks.coordinates.flatten(1, 2)))
+            queries = motion + self.identity + self.query_position(motion)
+            keys = embeddings + place + self.track_position(embeddings)
 
         weights = (queries @ keys.mT / math.sqrt(keys.shape[-1])).softmax(-1)
         pooled = weights @ embeddings  # eq. 8

@@ -46,7 +46,7 @@ class TextEncoder(nn.Module):
         self.language_model = language_model.requires_grad_(False).eval()
         leave_out_of_checkpoints(language_model)
         self.projection = nn.Sequential(nn.Linear(language_dim, dim), nn.LayerNorm(dim))
-        self._cache: OrderedDict[tuple[int, ...], Tensor] = OrderedDict()
+        self._cache: OrderedDict[tuple[bool, tuple[int, ...]], Tensor] = OrderedDict()
 
     def train(self, mode: bool = True) -> "TextEncoder":
         super().train(mode)
@@ -64,18 +64,21 @@ class TextEncoder(nn.Module):
 
     @torch.no_grad()
     def _embed(self, sentences: list[tuple[int, ...]], device: torch.device) -> list[Tensor]:
-        if new := [ids for ids in dict.fromkeys(sentences) if ids not in self._cache]:
-            rows = [torch.tensor(ids) for ids in new]
+        keys = [(self.training, ids) for ids in sentences]
+        new = [key for key in dict.fromkeys(keys) if key not in self._cache]
+        # Batching changes the last bits, and a resumed run meets its sentences in other company.
+        for batch in [[key] for key in new] if self.training else filter(None, [new]):
+            rows = [torch.tensor(ids) for _, ids in batch]
             with torch.autocast(device.type, enabled=False):  # the cache outlives any autocast
                 states = self.language_model(
                     input_ids=pad_sequence(rows, batch_first=True).to(device),
                     attention_mask=_unpadded(rows).to(device),
                 ).last_hidden_state
-            for ids, state in zip(new, states.cpu(), strict=True):
-                self._cache[ids] = state[: len(ids)].clone()
-        for ids in sentences:
-            self._cache.move_to_end(ids)
-        found = [self._cache[ids] for ids in sentences]
+            for key, row, state in zip(batch, rows, states.cpu(), strict=True):
+                self._cache[key] = state[: len(row)].clone()
+        for key in keys:
+            self._cache.move_to_end(key)
+        found = [self._cache[key] for key in keys]
         while len(self._cache) > CACHED_SENTENCES:
             self._cache.popitem(last=False)
         return found

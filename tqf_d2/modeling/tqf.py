@@ -8,25 +8,30 @@ from detectron2.modeling import META_ARCH_REGISTRY
 from torch import Tensor, nn
 from transformers import AutoModel
 
-from vos_d2.modeling.backbones import build_pretrained_backbone
-from vos_d2.modeling.frames import Normalizer
+from vos_d2.config import switches
+from vos_d2.modeling.backbones import build_pretrained_backbone, is_temporal
+from vos_d2.modeling.frames import TEMPORAL_WINDOW, Normalizer
 from vos_d2.modeling.hub import from_hub
 from vos_d2.modeling.losses import SetLoss
 from vos_d2.modeling.pixel_decoder import build_pixel_decoder
+from vos_d2.modeling.precision import autocast
+from vos_d2.weights.mask2former import Pretrained
+from vos_d2.weights.names import load_exactly
 
+from .cotracker import CoTracker
 from .criterion import Criterion, Targets
-from .departures import Departures
+from .departures import Departures, Parts
 from .encoder import VideoEncoder
 from .frame_decoder import FrameDecoder
 from .head import TrajectoryHead, VideoTokenHead
+from .inference import RankedResult, Request, Segmenter
 from .inter_frame import InterFrameAggregation
 from .intra_frame import IntraFrameAggregation
 from .looks import PooledLooks
 from .network import TripleQueryFormer
 from .queries import AppearanceQueries, InterFrameQueries, IntraFrameQueries
-from .results import MaskPainter, RankedResult
 from .text import TextEncoder
-from .tracker import LucasKanadeTracker
+from .tracker import GridTracker, lucas_kanade
 from .tracks import TrackSelector
 
 
@@ -43,23 +48,24 @@ class TQF(nn.Module):
         *,
         network: TripleQueryFormer,
         criterion: Criterion,
-        threshold: float,
-        frames_per_pass: int,
-        sentences_per_pass: int,
+        segmenter: Segmenter,
+        precision: str,
     ) -> None:
         super().__init__()
         self.network = network
         self.criterion = criterion
-        self.threshold = threshold
-        self.frames_per_pass = frames_per_pass
-        self.sentences_per_pass = sentences_per_pass
+        self.segmenter = segmenter
+        self.precision = precision
 
     @classmethod
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         model, loss = cfg.MODEL.TQF, cfg.MODEL.TQF.LOSS
-        departures = Departures(**{key.lower(): on for key, on in model.DEPARTURES.items()})
+        departures, parts = switches(Departures, model.DEPARTURES), switches(Parts, model.PARTS)
+        passes = model.TEST.FRAMES_PER_PASS
+        if is_temporal(cfg):  # whole windows, or this setting would change the features
+            passes += -passes % TEMPORAL_WINDOW
         return {
-            "network": _build_network(cfg, departures),
+            "network": _build_network(cfg, departures, parts),
             "criterion": Criterion(
                 set_loss=SetLoss(loss.CLASS_WEIGHT, loss.MASK_WEIGHT, loss.DICE_WEIGHT),
                 points=loss.POINTS,
@@ -69,9 +75,13 @@ class TQF(nn.Module):
                 track_weight=loss.TRACK_WEIGHT,
                 all_objects=departures.all_objects,
             ),
-            "threshold": model.TEST.THRESHOLD,
-            "frames_per_pass": model.TEST.FRAMES_PER_PASS,
-            "sentences_per_pass": model.TEST.SENTENCES_PER_PASS,
+            "precision": cfg.TEST.PRECISION,
+            "segmenter": Segmenter(
+                threshold=model.TEST.THRESHOLD,
+                window=model.TEST.WINDOW,
+                frames_per_pass=passes,
+                sentences_per_pass=model.TEST.SENTENCES_PER_PASS,
+            ),
         }
 
     @property
@@ -86,25 +96,35 @@ class TQF(nn.Module):
         return {name: torch.stack([each[name] for each in losses]).mean() for name in losses[0]}
 
     def _losses(self, clip: dict[str, Any]) -> dict[str, Tensor]:
-        frames, times, masks, referred = (
-            clip[key].to(self.device) for key in ("frames", "times", "masks", "referred")
+        frames, times, *targets = (
+            clip[key].to(self.device)
+            for key in ("frames", "times", "labelled", "masks", "referred")
         )
-        return self.criterion(self.network(frames, times, clip["tokens"]), Targets(masks, referred))
+        return self.criterion(self.network(frames, times, clip["tokens"]), Targets(*targets))
 
     def _segment(self, clip: dict[str, Any]) -> list[RankedResult]:
-        frames, times = clip["frames"].to(self.device), clip["times"].to(self.device)
-        passes, pixels = self.network.infer(
-            frames, times, clip["tokens"], self.frames_per_pass, self.sentences_per_pass
-        )
-        painter = MaskPainter(pixels, frames.shape[-2:], clip["size"])
-        return [
-            painter.result(logits.float().sigmoid(), embeddings, self.threshold, clip["ranked"])
-            for part in passes
-            for logits, embeddings in zip(part.logits, part.mask_embeddings, strict=True)
-        ]
+        options = {key: clip[key] for key in ("single", "rivals", "ranked") if key in clip}
+        request = Request(clip["tokens"], clip["size"], **options)
+        with autocast(self.device, self.precision):
+            return self.segmenter(self.network, clip["frames"], request, clip.get("cache"))
+
+    @property
+    def backbone(self) -> nn.Module:
+        return self.network.encoder.backbone
+
+    def load_decoders(self, source: Pretrained) -> list[nn.Parameter]:
+        """Mask2Former's. Its first queries become ours, and its classes are of no use."""
+        network, weights, name = self.network, dict(source.decoder), source.name
+        initial = network.appearance_queries.initial
+        weights["query_position"] = weights["query_position"][: len(initial)]
+        queries = weights.pop("queries")[: len(initial)]
+        loaded = load_exactly(network.encoder.pixel_decoder, source.pixel_decoder, name)
+        loaded += load_exactly(network.frame_decoder, weights, name, fresh=("class_embed",))
+        initial.data.copy_(queries)
+        return [*loaded, initial]
 
 
-def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
+def _build_network(cfg: CfgNode, departures: Departures, parts: Parts) -> TripleQueryFormer:
     model = cfg.MODEL.TQF
     dim = model.DIM
     width = {"dim": dim, "heads": model.HEADS}
@@ -112,6 +132,26 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
     channels = [shape.channels for shape in backbone.output_shape().values()]
     depth = {"num_hidden_layers": model.TEXT_LAYERS} if model.TEXT_LAYERS else {}
     language_model = from_hub(AutoModel, model.TEXT_ENCODER, add_pooling_layer=False, **depth)
+    tracker = track_selector = intra_frame_queries = intra_frame = None
+    if parts.trajectory_fusion:
+        follow = CoTracker() if model.TRACKER == "cotracker3" else lucas_kanade
+        tracker = GridTracker(follow, model.TRACKER_GRID, departures.late_tracks)
+        track_selector = TrackSelector(
+            dim=dim,
+            count=model.INTER_FRAME_QUERIES,
+            suppression=departures.track_suppression,
+            with_motion=departures.motion_cues,
+        )
+    if parts.intra_frame:
+        intra_frame_queries = IntraFrameQueries(
+            **width, count=model.INTRA_FRAME_QUERIES, sentence=parts.sentence_fusion
+        )
+        intra_frame = IntraFrameAggregation(
+            **width,
+            signed_geometry=departures.signed_geometry,
+            word_fusion=departures.word_fusion,
+            positions=parts.relative_positions,
+        )
     return TripleQueryFormer(
         encoder=VideoEncoder(
             backbone=backbone,
@@ -126,19 +166,20 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
             pixel_positions=departures.pixel_positions,
         ),
         text_encoder=TextEncoder(language_model, language_model.config.hidden_size, dim),
-        tracker=LucasKanadeTracker(model.TRACKER_GRID, departures.late_tracks),
-        track_selector=TrackSelector(
-            dim=dim,
-            count=model.INTER_FRAME_QUERIES,
-            suppression=departures.track_suppression,
-            with_motion=departures.motion_cues,
-        ),
+        tracker=tracker,
+        track_selector=track_selector,
         appearance_queries=AppearanceQueries(
-            **width, count=model.APPEARANCE_QUERIES, top_k=model.TOP_K, backbone_channels=channels
+            **width,
+            count=model.APPEARANCE_QUERIES,
+            top_k=model.TOP_K,
+            backbone_channels=channels if parts.cross_modal_fusion else [],
         ),
-        intra_frame_queries=IntraFrameQueries(**width, count=model.INTRA_FRAME_QUERIES),
+        intra_frame_queries=intra_frame_queries,
         inter_frame_queries=InterFrameQueries(
-            **width, count=model.INTER_FRAME_QUERIES, residual=departures.residuals
+            **width,
+            count=model.INTER_FRAME_QUERIES,
+            residual=departures.residuals,
+            positions=parts.track_positions and parts.trajectory_fusion,
         ),
         frame_decoder=FrameDecoder(
             **width,
@@ -147,11 +188,7 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
             feedforward_dim=model.FEEDFORWARD_DIM,
         ),
         looks=PooledLooks(channels, dim) if departures.pooled_looks else None,
-        intra_frame=IntraFrameAggregation(
-            **width,
-            signed_geometry=departures.signed_geometry,
-            word_fusion=departures.word_fusion,
-        ),
+        intra_frame=intra_frame,
         inter_frame=InterFrameAggregation(
             **width,
             feedforward_dim=model.FEEDFORWARD_DIM,
@@ -159,6 +196,7 @@ def _build_network(cfg: CfgNode, departures: Departures) -> TripleQueryFormer:
             word_fusion=departures.word_fusion,
             residuals=departures.residuals,
             predictive_linking=departures.predictive_linking,
+            aggregate=parts.inter_frame,
         ),
         head=TrajectoryHead(dim) if departures.select_trajectories else VideoTokenHead(dim),
         frame_head=nn.Linear(dim, 1) if departures.all_objects else None,

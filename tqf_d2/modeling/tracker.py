@@ -1,6 +1,7 @@
-"""The point tracker: pyramidal Lucas-Kanade on a grid that no sentence influences."""
+"""The point tracker, on a grid that no sentence influences. By default, pyramidal Lucas-Kanade."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -19,33 +20,38 @@ class PointTracks:
     start: Tensor  # [G]: the frame in which each point was placed
 
 
+# From frames and (x, y) [G, 2] in the first, to points [G, T, 2] and their visibility [G, T].
+Follower = Callable[[Tensor, np.ndarray], tuple[np.ndarray, np.ndarray]]
+
+
 @dataclass(frozen=True)
-class LucasKanadeTracker:
+class GridTracker:
+    follow: Follower
     grid_size: int  # points along the frame's shorter side
     late_tracks: bool
 
     def __call__(self, frames: Tensor) -> PointTracks:
         """frames: uint8 RGB [T, 3, height, width]."""
-        images = frames.permute(0, 2, 3, 1).cpu().numpy()
-        grey = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images]
-        height, width = grey[0].shape
+        height, width = frames.shape[-2:]
         step = min(height, width) / self.grid_size
         grid = np.stack(np.meshgrid(*(np.arange(step / 2, n, step) for n in (width, height))), -1)
         grid = grid.reshape(-1, 2).astype(np.float32)
 
-        points, visible = _follow(grey, grid)
+        points, visible = self.follow(frames, grid)
         start = np.zeros(len(grid), np.int64)
         if self.late_tracks:
-            late_points, late_visible = _follow(grey[::-1], grid)
+            late_points, late_visible = self.follow(frames.flip(0), grid)
             points = np.concatenate([points, late_points[:, ::-1]])
             visible = np.concatenate([visible, late_visible[:, ::-1]])
-            start = np.concatenate([start, start + len(grey) - 1])
+            start = np.concatenate([start, start + len(frames) - 1])
         return PointTracks(
             *(torch.from_numpy(x).to(frames.device) for x in (points, visible, start))
         )
 
 
-def _follow(grey: list[np.ndarray], grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def lucas_kanade(frames: Tensor, grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    images = frames.permute(0, 2, 3, 1).cpu().numpy()
+    grey = [cv2.cvtColor(image, cv2.COLOR_RGB2GRAY) for image in images]
     height, width = grey[0].shape
     window = max(7, min(height, width) // 24)
     points = np.repeat(grid[:, None], len(grey), 1)

@@ -2,19 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
-from detectron2.config import CfgNode
+
+if TYPE_CHECKING:
+    from detectron2.config import CfgNode
 
 LUMA = np.array([0.299, 0.587, 0.114])
+PSEUDO_TURN, PSEUDO_DRIFT = 5, 0.06  # degrees, and shares of the image, to either side
 
 
-def sample_frames(length: int, count: int, window: int, rng: np.random.Generator) -> list[int]:
-    """One frame from each of `count` equal parts of a random window (0: the whole video)."""
+def sample_frames(
+    length: int, count: int, window: int, rng: np.random.Generator, anchor: int | None = None
+) -> list[int]:
+    """One frame from each of `count` equal parts of a random window (0: the whole video).
+
+    The anchor is always among them.
+    """
     span = min(max(window, count), length) if window else length
-    start = rng.integers(length - span + 1)
+    first, last = (0, length) if anchor is None else (max(0, anchor - span + 1), anchor)
+    start = rng.integers(first, min(last, length - span) + 1)
     parts = np.array_split(np.arange(start, start + span), min(count, span))
+    parts = [np.array([anchor]) if anchor in part else part for part in parts]
     return [int(part[rng.integers(len(part))]) for part in parts]
 
 
@@ -36,7 +47,7 @@ class ClipAugmentation:
     photometric: float  # largest change in brightness, contrast and saturation
 
     @classmethod
-    def from_config(cls, cfg: CfgNode) -> "ClipAugmentation":
+    def from_config(cls, cfg: "CfgNode") -> "ClipAugmentation":
         options, sides = cfg.INPUT, cfg.INPUT.MIN_SIZE_TRAIN
         if options.MIN_SIZE_TRAIN_SAMPLING == "range":
             sides = range(sides[0], sides[-1] + 1)
@@ -74,3 +85,23 @@ class ClipAugmentation:
         mixing = saturation * np.eye(3) + (1 - saturation) * LUMA
         offset = np.full((3, 1), (1 - contrast) * frames[0].mean())
         return brightness * np.hstack([contrast * mixing, offset])
+
+
+def pseudo_clip(
+    image: np.ndarray, masks: np.ndarray, length: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A camera drifts over an image [height, width, 3] and its masks [objects, height, width]."""
+    extent = image.shape[1::-1]
+    turn, zoom, *shift = rng.uniform(-1, 1, 4) * [
+        PSEUDO_TURN,
+        PSEUDO_DRIFT,
+        *np.multiply(extent, PSEUDO_DRIFT),
+    ]
+    frames, moved = [], np.zeros((len(masks), length, *image.shape[:2]), bool)
+    for t, time in enumerate(np.linspace(-1, 1, length)):
+        warp = cv2.getRotationMatrix2D(np.divide(extent, 2), turn * time, 1 + zoom * time)
+        warp[:, 2] += np.multiply(shift, time)
+        frames.append(cv2.warpAffine(image, warp, extent))
+        for index, mask in enumerate(masks):
+            moved[index, t] = cv2.warpAffine(mask * np.uint8(255), warp, extent) > 127
+    return np.stack(frames), moved

@@ -1,6 +1,6 @@
 """JHMDB's files: one person's mask on every frame of a short clip."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,9 @@ from scipy.io import loadmat, whosmat
 from scipy.io.matlab import MatReadError
 
 from ..errors import UserError
+from .annotations import Size
 from .masks import MaskSequence
+from .tables import read_table
 from .video import FrameFiles, Frames, VideoFile
 
 FOLDER_NAMES = ("jhmdb_sentences", "jhmdb")
@@ -25,7 +27,7 @@ class PuppetMask:
             shape = {name: shape for name, shape, _ in whosmat(self.path)}["part_mask"]
         return shape[2] if len(shape) > 2 else 1
 
-    def read(self, size: tuple[int, int]) -> list[MaskSequence]:
+    def read(self, size: Size, needed: Container[int] | None = None) -> list[MaskSequence]:
         with self._reading():
             masks = np.atleast_3d(loadmat(self.path)["part_mask"])
         if masks.shape[:2] != size:
@@ -54,3 +56,20 @@ def clip_frames(folder: Path, action: str, video_id: str, length: int) -> Frames
         return VideoFile(folder / "videos" / action / f"{video_id}.mp4", length)
     names = tuple(f"{number:05d}.png" for number in range(1, length + 1))
     return FrameFiles(folder / "Rename_Images" / action / video_id, names)
+
+
+def read_splits(folder: Path, video_ids: set[str]) -> dict[str, str]:
+    """Video to split. The benchmark has none, so they come from the user's splits.csv."""
+    path = folder / "splits.csv"
+    splits: dict[str, str] = {}
+    for row in read_table(path, ["video_id", "split"]):
+        video_id, split = row["video_id"], row["split"].lower()
+        if video_id in video_ids and splits.setdefault(video_id, split) != split:
+            raise UserError(f"{path} puts {video_id} in two splits. Keep one row for it.")
+    for video_id in sorted(video_ids):
+        if splits.get(video_id) not in ("train", "val", "unused"):
+            raise UserError(
+                f"{path} gives {splits.get(video_id) or 'no split'} for {video_id}. "
+                "Give every clip a row that says train, val or unused."
+            )
+    return splits

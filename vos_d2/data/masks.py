@@ -15,11 +15,53 @@ def encode_mask(mask: np.ndarray) -> Rle:
     return {"size": [int(side) for side in code["size"]], "counts": code["counts"].decode()}
 
 
-def compact_code(code: Rle | None) -> Rle | None:
-    """A stored code as `MaskSequence` holds it: with text for its counts, and None if empty."""
-    if code and isinstance(code["counts"], list):
-        code = coco_mask.frPyObjects(code, *code["size"])
-    return code if code and coco_mask.area(code) else None
+def encode_box(mask: np.ndarray, corner: tuple[int, int], size: tuple[int, int]) -> Rle | None:
+    """The code of a frame that is empty outside this mask, whose (top, left) is `corner`."""
+    padded = np.zeros((mask.shape[1], mask.shape[0] + 2), bool)
+    padded[:, 1:-1] = mask.T
+    columns, rows = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), mask.shape[0] + 1)
+    if not len(rows):
+        return None
+    changes = np.append((columns + corner[1]) * size[0] + rows + corner[0], size[0] * size[1])
+    # A run that ends at the foot of a column and goes on at the top of the next is one run.
+    changes, repeats = np.unique(changes, return_counts=True)
+    repeats[-1] = 1
+    runs = np.diff(changes[repeats == 1], prepend=0).tolist()
+    code = coco_mask.frPyObjects({"size": size, "counts": runs}, *size)
+    return {"size": list(size), "counts": code["counts"].decode()}
+
+
+def compact_code(code: Rle | list[list[float]] | None, size: Sequence[int] = ()) -> Rle | None:
+    """A stored code, or polygons in a frame of `size`, as `MaskSequence` holds it."""
+    if code and isinstance(code, list):
+        parts = [part for part in code if len(part) >= 6]  # four numbers would be read as a box
+        code = coco_mask.merge(coco_mask.frPyObjects(parts, *size)) if parts else None
+    if not isinstance(code, dict):
+        return None
+    if isinstance(code["counts"], list):
+        return compact_code(coco_mask.frPyObjects(code, *code["size"]))
+    return code if coco_mask.area(code) else None
+
+
+def run_lengths(counts: str | bytes) -> np.ndarray:
+    """A code's text holds signed numbers, five bits a letter, each relative to the last but one."""
+    letters = np.frombuffer(counts.encode() if isinstance(counts, str) else counts, np.uint8) - 48
+    ends = np.flatnonzero(letters & 32 == 0)
+    starts = np.append(0, ends[:-1] + 1)
+    shifts = 5 * (np.arange(len(letters)) - np.repeat(starts, ends - starts + 1))
+    runs = np.add.reduceat((letters & 31).astype(np.int64) << shifts, starts)
+    runs -= (letters[ends] & 16).astype(np.int64) << shifts[ends] + 1
+    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
+    return runs
+
+
+def is_intact(code: Rle) -> bool:
+    """pycocotools fills whatever a short code leaves out with stray memory."""
+    try:
+        runs, (height, width) = run_lengths(code["counts"]), code["size"]
+        return bool(runs.min() >= 0 and runs.sum() == height * width)
+    except (KeyError, TypeError, ValueError, IndexError):
+        return False
 
 
 @dataclass(frozen=True)
@@ -36,6 +78,9 @@ class MaskSequence:
     @property
     def shape(self) -> tuple[int, int, int]:
         return len(self), *self.size
+
+    def on(self, frames: Iterable[int]) -> "MaskSequence":
+        return MaskSequence([self.codes[t] for t in frames], self.size)
 
     def __len__(self) -> int:
         return len(self.codes)

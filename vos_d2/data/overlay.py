@@ -15,10 +15,10 @@ CAPTION_LINES = 2
 FRAMES_IN_A_ROW = 4
 
 
-def draw_overlay(frame: np.ndarray, mask: np.ndarray, caption: str) -> np.ndarray:
+def draw_overlay(frame: np.ndarray, mask: np.ndarray, caption: str, width: int = 0) -> np.ndarray:
     """The frame, dimmed outside the mask and outlined along it, above a caption."""
-    scale = max(1.0, SMALLEST_WIDTH / frame.shape[1])
-    picture = cv2.resize(frame, None, fx=scale, fy=scale)
+    width = width or max(SMALLEST_WIDTH, frame.shape[1])
+    picture = cv2.resize(frame, (width, max(1, round(frame.shape[0] * width / frame.shape[1]))))
     inside = cv2.resize(mask * np.uint8(255), picture.shape[1::-1]) > 127
     picture[~inside] //= 2
     contours, _ = cv2.findContours(inside.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)

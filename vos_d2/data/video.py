@@ -1,24 +1,52 @@
-"""Read and write frames. A frame is uint8 RGB [height, width, 3]."""
+"""Read frames. A frame is uint8 RGB [height, width, 3]."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, groupby
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from ..errors import UserError
 
-_IMAGE_NAME = re.compile(r"[^.].*\.(jpe?g|png)", re.IGNORECASE)
-_FIX = "Restore it from the dataset's download."
+MOST_FRAMES = 200_000  # nearly two hours at 30 a second
+MOST_PIXELS = 8192 * 4608  # 8K
+
+_IMAGE_NAME = re.compile(r"[^.].*\.(jpe?g|png|bmp|webp|tiff?)", re.IGNORECASE)
+_FIX = "Replace it with an intact copy."
 
 
-def _natural_order(name: str) -> list[str | int]:
+def natural_order(name: str) -> list[str | int]:
     return [int(part) if n % 2 else part for n, part in enumerate(re.split("([0-9]+)", name))]
+
+
+def is_image_name(name: str) -> bool:
+    return bool(_IMAGE_NAME.fullmatch(name))
+
+
+def check_extent(name: object, length: int, size: Sequence[int]) -> None:
+    if length > MOST_FRAMES:
+        raise UserError(f"{name} has more than {MOST_FRAMES:,} frames. Cut it into parts.")
+    if size[0] * size[1] > MOST_PIXELS:
+        raise UserError(f"{name} is {size[1]} x {size[0]} pixels, which is over 8K. Scale it down.")
+
+
+@contextmanager
+def open_image(path: Path, kind: str) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:  # unlike OpenCV, refuses a truncated JPEG
+            check_extent(path, 1, image.size[::-1])
+            yield image
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or not an image"
+        raise UserError(f"Cannot read the {kind} {path}: {cause}. {_FIX}") from error
 
 
 @dataclass(frozen=True)
@@ -27,31 +55,36 @@ class FrameFiles:
 
     folder: Path
     names: tuple[str, ...]
+    upright: bool = False  # obey a photo's rotation tag, which benchmarks' masks ignore
 
     @classmethod
-    def in_folder(cls, folder: Path) -> "FrameFiles":
+    def in_folder(cls, folder: Path, upright: bool = False) -> "FrameFiles":
         """Its images in natural order, so that 2.jpg comes before 10.jpg."""
         try:
-            names = [name for name in os.listdir(folder) if _IMAGE_NAME.fullmatch(name)]  # noqa: PTH208
+            names = list(filter(is_image_name, os.listdir(folder)))  # noqa: PTH208
         except OSError as error:
-            raise UserError(
-                f"Cannot list the frames in {folder}: {error.strerror}. {_FIX}"
-            ) from error
-        return cls(folder, tuple(sorted(names, key=_natural_order)))
+            raise UserError(f"Cannot list the images in {folder}: {error.strerror}.") from error
+        return cls(folder, tuple(sorted(names, key=natural_order)), upright)
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return self.read(range(len(self)))
+
+    def stems(self) -> list[str]:
+        return [name.rpartition("/")[2].rpartition(".")[0] for name in self.names]
 
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
         sizes = set()
         for index in indices:
             path = self.folder / self.names[index]
-            try:
-                with Image.open(path) as image:  # unlike OpenCV, refuses a truncated JPEG
-                    frame = np.array(image.convert("RGB"))
-            except OSError as error:
-                cause = error.strerror or "it is damaged, or not an image"
-                raise UserError(f"Cannot read the frame {path}: {cause}. {_FIX}") from error
+            with open_image(path, "frame") as image:
+                if self.upright:
+                    ImageOps.exif_transpose(image, in_place=True)
+                if image.mode.startswith("I"):  # 16 bits, which `convert` would clip
+                    image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+                frame = np.array(image if image.mode == "RGB" else image.convert("RGB"))
             sizes.add(frame.shape)
             if len(sizes) > 1:
                 raise UserError(
@@ -66,38 +99,103 @@ class VideoFile:
     path: Path
     length: int
 
+    @classmethod
+    def open(cls, path: Path) -> "VideoFile":
+        """Checks that the file is whole, without decoding it.
+
+        The length is its number of packets, which a few codecs make larger than that of frames.
+        """
+        with _video_stream(path) as stream:
+            check_extent(path, stream.frames, (stream.height, stream.width))
+            packets, shown, end, broken = 0, 0, 0.0, False
+            for packet in stream.container.demux():  # every stream counts towards the duration
+                if (start := packet.dts if packet.pts is None else packet.pts) is not None:
+                    end = max(end, float((start + (packet.duration or 0)) * packet.time_base))
+                if packet.stream is stream and packet.size:
+                    packets, shown = packets + 1, shown + (not packet.is_discard)
+                    broken |= packet.is_corrupt
+                    check_extent(path, shown, (0, 0))
+            declared = (stream.container.duration or 0) / av.time_base
+            indexed = "mp4" in stream.container.format.name
+            if broken or not shown or (indexed and packets < stream.frames) or end < declared - 0.5:
+                raise UserError(f"The video {path} is cut off or damaged. {_FIX}")
+        return cls(path, shown)
+
     def __len__(self) -> int:
         return self.length
 
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return (_upright(*each) for each in self.decode())
+
+    def stems(self) -> list[str]:
+        return [f"{t:05d}" for t in range(self.length)]
+
+    def decode(self) -> Iterator[tuple[av.VideoFrame, av.VideoFrame]]:
+        """Each frame as it is stored, beside the first, whose size and rotation hold for all."""
+        with _video_stream(self.path) as stream:
+            stream.thread_type = "AUTO"
+            first = None
+            for frame in stream.container.decode(stream):
+                first = first or frame
+                yield frame, first
+
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
         """`indices` must not descend."""
-        try:
-            with av.open(str(self.path)) as container:
-                frames = enumerate(container.decode(video=0))
-                for wanted, repeats in groupby(indices):
-                    frame = next((frame for index, frame in frames if index == wanted), None)
-                    if frame is None:
-                        raise UserError(f"The video {self.path} ends before frame {wanted}. {_FIX}")
-                    image = frame.to_ndarray(format="rgb24")
-                    yield from (image for _ in repeats)
-        except av.FFmpegError as error:
-            raise UserError(f"Cannot read {self.path}: {error.strerror}. {_FIX}") from error
+        frames = enumerate(self.decode())
+        for wanted, repeats in groupby(indices):
+            found = next((each for index, each in frames if index == wanted), None)
+            if found is None:
+                raise UserError(f"The video {self.path} ends before frame {wanted}. {_FIX}")
+            image = _upright(*found)
+            yield from (image for _ in repeats)
 
 
 Frames = FrameFiles | VideoFile
 
 
-def write_video(path: Path, frames: Iterable[np.ndarray], rate: int) -> None:
-    """H.264, which needs even sizes: an odd frame repeats its last row or column."""
-    frames = iter(frames)
-    first = next(frames)
-    height, width = first.shape[:2]
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream("h264", rate)
-        assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = height + height % 2, width + width % 2
-        stream.pix_fmt = "yuv420p"
-        for frame in chain([first], frames):
-            even = np.pad(frame, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(even, format="rgb24")))
-        container.mux(stream.encode())
+def open_frames(path: str | Path) -> Frames:
+    """A video file, a folder of frames, or one image."""
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise UserError(f"There is no file or folder {path}.")
+    if path.is_file() and is_image_name(path.name):
+        return FrameFiles(path.parent, (path.name,), upright=True)
+    if not path.is_dir():
+        return VideoFile.open(path)
+    frames = FrameFiles.in_folder(path, upright=True)
+    if not len(frames):
+        raise UserError(f"The folder {path} holds no images. Give a video, or a folder of frames.")
+    check_extent(path, len(frames), (0, 0))
+    # Frames share a naming pattern. A poster or a thumbnail among them does not.
+    patterns = [re.sub("[0-9]+", "#", name.lower()) for name in frames.names]
+    usual, count = Counter(patterns).most_common(1)[0]
+    if "#" not in usual or count < 2:
+        return frames
+    strays = [name for name, p in zip(frames.names, patterns, strict=True) if p != usual]
+    if numbered := [name for name in strays if re.search("[0-9]", name)]:
+        example = frames.names[patterns.index(usual)]
+        raise UserError(
+            f"{path} mixes images named like {example} and like {numbered[0]}. "
+            "Keep only the frames of one video in it."
+        )
+    return replace(frames, names=tuple(name for name in frames.names if name not in strays))
+
+
+@contextmanager
+def _video_stream(path: Path) -> Iterator[Any]:
+    try:
+        # Opened here, so that FFmpeg never takes a name for a URL, nor follows a playlist to one.
+        with path.open("rb") as file, av.open(file, options={"protocol_whitelist": ""}) as opened:
+            stream = opened.streams.best("video")
+            if stream is None or opened.format.name == "tty":
+                raise UserError(f"{path} holds no video.")
+            yield stream
+    except av.FFmpegError as error:
+        raise UserError(f"Cannot read {path}: it is damaged, or not a video. {_FIX}") from error
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _upright(frame: av.VideoFrame, first: av.VideoFrame) -> np.ndarray:
+    image = frame.to_ndarray(format="rgb24", width=first.width, height=first.height)
+    return np.ascontiguousarray(np.rot90(image, round(first.rotation / 90)))

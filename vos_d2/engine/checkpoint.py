@@ -1,62 +1,88 @@
-"""Checkpoints: `model`, `config` (YAML text) and `format_version`, plus the trainer's state."""
+"""The checkpoint format, which docs/training.md describes, and the files of a run."""
 
 import hashlib
 import logging
-import pickle
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import torch
-from detectron2.checkpoint import DetectionCheckpointer
 from detectron2.config import CfgNode
-from torch import nn
+from detectron2.utils import comm
+from fvcore.common.checkpoint import Checkpointer
+from torch import Tensor, nn
 
-from .. import model_zoo
+from ..data.writing import atomic_file
 from ..errors import UserError
 from ..modeling.hub import hub_prefixes, leave_out_of_checkpoints
+from ..weights.files import read_weights_file
+from .stored_config import changed_settings
 
 FORMAT_VERSION = 1
-RUN_FILES = [
-    "model_*.pth",
-    "last_checkpoint",
-    "config.yaml",
-    "metrics.json",
-    "events.*",
-    "inference",
-]
+POINTER = "last_checkpoint"
+RUN_FILES = [POINTER, "model_*.pth", "config.yaml", "metrics.json", "events.*", "inference"]
+# With other values of these, the same tensors load but mean something else.
+SILENT_SETTINGS = ("PIXEL_MEAN", "PIXEL_STD", "STRIDE_IN_1X1", "RES5_DILATION", ".HEADS")
 
 logger = logging.getLogger(__name__)
 
 
+def is_checkpoint(contents: dict[str, Any]) -> bool:
+    """Of one of our models, and not another project's."""
+    weights = contents.get("model")
+    return isinstance(weights, dict) and any(str(key).startswith("network.") for key in weights)
+
+
 def read_checkpoint(path: str | Path) -> dict[str, Any]:
-    try:
-        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-    except (OSError, EOFError, RuntimeError, KeyError, pickle.UnpicklingError) as error:
-        raise UserError(
-            f"Cannot read {path} as a checkpoint: it is damaged, or holds more than weights. "
-            "Give a .pth file that train_net.py wrote."
-        ) from error
-    if not isinstance(checkpoint, dict) or "model" not in checkpoint:
-        raise UserError(f"{path} has no 'model' entry. Give a .pth file that train_net.py wrote.")
-    if checkpoint.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+    checkpoint = read_weights_file(path)
+    version = checkpoint.get("format_version", FORMAT_VERSION)
+    if not isinstance(version, int) or version > FORMAT_VERSION:
         raise UserError(f"{path} was written by a newer release. Upgrade this package to open it.")
+    if not is_checkpoint(checkpoint) or not all(map(torch.is_tensor, checkpoint["model"].values())):
+        raise UserError(f"{path} is not a trained TQF or DMA. Give a file that train_net.py wrote.")
     return checkpoint
 
 
-def find_weights(name: str) -> str:
-    """The file that `MODEL.WEIGHTS` means: a path, or a name in the model zoo."""
-    if Path(name).is_file():
-        return name
-    if name in model_zoo.checkpoint_names():
-        return model_zoo.get_checkpoint_file(name)
-    raise UserError(
-        f"MODEL.WEIGHTS {name} does not exist. Give a checkpoint's path, or one of the model zoo's "
-        f"names: {', '.join(model_zoo.checkpoint_names())}."
-    )
+def write_checkpoint(path: Path, model: nn.Module, config: str, **extras: Any) -> None:
+    checkpoint = {
+        "format_version": FORMAT_VERSION,
+        "config": config,
+        "model": stored_weights(model),
+        "left_out": {prefix: _fingerprint(model, prefix) for prefix in hub_prefixes(model)},
+    }
+    with atomic_file(path) as file:
+        torch.save(checkpoint | extras, file)
 
 
-def stored_weights(model: nn.Module) -> dict[str, torch.Tensor]:
+def load_checkpoint(model: nn.Module, checkpoint: dict[str, Any], cfg: CfgNode, path: str) -> None:
+    """Refuses any that would leave a weight unset, or set it to something it was not trained as."""
+    weights, current = checkpoint["model"], model.state_dict()
+    left_out = checkpoint.get("left_out", dict.fromkeys(hub_prefixes(model)))
+    misfits = [key for key in current if key not in weights and not key.startswith(tuple(left_out))]
+    misfits += [
+        key
+        for key, value in weights.items()
+        if key not in current or (value.shape != current[key].shape and key != "_extra_state")
+    ]
+    changed = changed_settings(checkpoint, cfg, path)
+    cause = f"{len(misfits)} tensors differ, such as {misfits[0]}" if misfits else ""
+    for prefix, stored in left_out.items():
+        if not cause and stored not in (None, _fingerprint(model, prefix)):
+            cause = f"it was trained on other frozen weights in {prefix.rstrip('.')}"
+    if cause or any(key.endswith(SILENT_SETTINGS) for key in changed):
+        settings = " ".join(f"{key} {value}" for key, value in list(changed.items())[:4])
+        causes = [cause, settings and f"it was trained with {settings}"]
+        raise UserError(
+            f"{path} does not fit this model: {'; '.join(filter(None, causes))}. "
+            f"The config that fits is inside it: use --config-file {path}"
+        )
+    model.load_state_dict(current | weights)
+    for prefix in hub_prefixes(model):  # fine-tuned before being frozen, so no longer the hub's
+        if any(key.startswith(prefix) for key in weights):
+            leave_out_of_checkpoints(model.get_submodule(prefix.rstrip(".")), False)
+
+
+def stored_weights(model: nn.Module) -> dict[str, Tensor]:
     # Edited in place to keep its metadata, without which FrozenBatchNorm2d takes missing
     # statistics for an old format and resets them.
     weights, left_out = model.state_dict(), hub_prefixes(model)
@@ -67,11 +93,30 @@ def stored_weights(model: nn.Module) -> dict[str, torch.Tensor]:
 
 def weights_hash(model: nn.Module) -> str:
     """SHA-256 of the stored tensors, the same whichever file they came from."""
+    return _hash(stored_weights(model))
+
+
+def _fingerprint(model: nn.Module, prefix: str) -> str:
+    """A few values of each tensor tell one pretrained model from another."""
+    weights = {k: v for k, v in model.state_dict().items() if k.startswith(prefix)}
+    samples = [
+        v[(0,) * (v.ndim - 1)][:8].float() for v in weights.values() if v.is_floating_point()
+    ]
+    # Sorted, because a library may rename or reorder its tensors.
+    return _hash({"": torch.cat(samples).cpu().sort().values}) if samples else ""
+
+
+def _hash(weights: dict[str, Tensor]) -> str:
     digest = hashlib.sha256()
-    for key, value in sorted(stored_weights(model).items()):
+    for key, value in sorted(weights.items()):
         digest.update(key.encode())
         digest.update(value.detach().cpu().numpy().tobytes())
     return digest.hexdigest()
+
+
+def last_checkpoint(folder: str | Path) -> Path | None:
+    pointer = Path(folder, POINTER)
+    return pointer.with_name(pointer.read_text().strip()) if pointer.exists() else None
 
 
 def set_aside_earlier_run(folder: Path) -> None:
@@ -85,54 +130,28 @@ def set_aside_earlier_run(folder: Path) -> None:
     logger.warning(f"Starting afresh. The earlier run in this folder is now in {earlier}.")
 
 
-class VideoCheckpointer(DetectionCheckpointer):
-    """Stores the config, leaves frozen hub models out, and refuses weights that do not fit."""
+class VideoCheckpointer(Checkpointer):
+    """Detectron2's interface to the format."""
 
     def __init__(self, model: nn.Module, cfg: CfgNode, **checkpointables: Any) -> None:
-        super().__init__(model, cfg.OUTPUT_DIR, **checkpointables)
-        self.config = cfg.dump()
+        super().__init__(
+            model, cfg.OUTPUT_DIR, save_to_disk=comm.is_main_process(), **checkpointables
+        )
+        self.cfg = cfg
         self.logger = logger
 
     def save(self, name: str, **extras: Any) -> None:
         if not self.save_to_disk:
             return
-        checkpoint = {
-            "format_version": FORMAT_VERSION,
-            "config": self.config,
-            "model": stored_weights(self.model),
-            **{key: part.state_dict() for key, part in self.checkpointables.items()},
-            **extras,
-        }
         path = Path(self.save_dir, f"{name}.pth")
         logger.info(f"Saving checkpoint to {path}")
-        # Renamed into place, so that a killed run never leaves half a file.
-        partial = path.with_suffix(".partial")
-        torch.save(checkpoint, partial)
-        partial.replace(path)
-        partial.write_text(path.name)
-        partial.replace(path.with_name("last_checkpoint"))
+        states = {key: part.state_dict() for key, part in self.checkpointables.items()}
+        write_checkpoint(path, self.model, self.cfg.dump(), **states, **extras)
+        with atomic_file(path.with_name(POINTER)) as file:
+            file.write(path.name.encode())
 
     def _load_file(self, filename: str) -> dict[str, Any]:
-        self._filename = filename
-        return read_checkpoint(filename)
+        return read_checkpoint(filename) | {"path": filename}
 
     def _load_model(self, checkpoint: dict[str, Any]) -> None:
-        weights = checkpoint.pop("model")
-        current = self.model.state_dict()
-        misfits = [
-            key
-            for key in weights
-            if key not in current
-            or (weights[key].shape != current[key].shape and key != "_extra_state")
-        ]
-        optional = hub_prefixes(self.model)
-        misfits += [key for key in current if key not in weights and not key.startswith(optional)]
-        if misfits:
-            raise UserError(
-                f"{self._filename} does not fit this model: {len(misfits)} tensors differ, such as "
-                f"{misfits[0]}. Use the config that it was trained with (its 'config' entry)."
-            )
-        self.model.load_state_dict(current | weights)
-        for prefix in optional:  # fine-tuned before being frozen, so no longer the hub's
-            if any(key.startswith(prefix) for key in weights):
-                leave_out_of_checkpoints(self.model.get_submodule(prefix.rstrip(".")), False)
+        load_checkpoint(self.model, checkpoint, self.cfg, checkpoint.pop("path"))

@@ -16,8 +16,6 @@ from .device import check_device
 def set_up_run(cfg: CfgNode, args: argparse.Namespace) -> None:
     """Like `default_setup`, without its pages of output."""
     check_device(cfg.MODEL.DEVICE)
-    if cfg.SOLVER.AMP.ENABLED and cfg.MODEL.DEVICE == "cpu" and not args.eval_only:
-        raise UserError("Mixed-precision training needs a GPU. Set SOLVER.AMP.ENABLED False.")
     output = Path(cfg.OUTPUT_DIR)
     try:
         output.mkdir(parents=True, exist_ok=True)
@@ -29,5 +27,8 @@ def set_up_run(cfg: CfgNode, args: argparse.Namespace) -> None:
     setup_logger(str(output / "log.txt"), rank)
     logger = setup_logger(str(output / "log.txt"), rank, name="vos_d2", abbrev_name="vos_d2")
     logger.info(f"Running on {cfg.MODEL.DEVICE} with PyTorch {torch.__version__}: {vars(args)}")
-    seed_all_rng(None if cfg.SEED < 0 else cfg.SEED + rank)
+    seed_all_rng(None if cfg.SEED < 0 else cfg.SEED)
+    if cfg.MODEL.DEVICE == "cpu":  # or threads add up the gradients of indexing in any order
+        torch.use_deterministic_algorithms(True)
+        torch._C._set_deterministic_fill_uninitialized_memory(False)
     torch.backends.cudnn.benchmark = cfg.CUDNN_BENCHMARK

@@ -17,6 +17,10 @@ def get_checkpoint_file(name: str) -> str:
     return _find("checkpoints", name, ".pth")
 
 
+def config_names() -> list[str]:
+    return _names("configs", ".yaml")
+
+
 def checkpoint_names() -> list[str]:
     return _names("checkpoints", ".pth")
 

@@ -1,20 +1,28 @@
 """Backbones for Detectron2's registry, and their pretrained weights."""
 
-import re
 from functools import partial
-from pathlib import Path
+from operator import attrgetter
+from typing import Any
 
+import numpy as np
 from detectron2.config import CfgNode
 from detectron2.layers import ShapeSpec
 from detectron2.modeling import BACKBONE_REGISTRY, Backbone, ResNet, build_backbone
 from detectron2.modeling.backbone.resnet import BasicBlock, BasicStem
 from torch import nn
-from transformers import ResNetModel
 
 from ..errors import UserError
-from .hub import from_hub, leave_out_of_checkpoints
+from ..weights.mask2former import Pretrained
+from ..weights.names import load_exactly
+from ..weights.sources import read_pretrained
+from .hub import leave_out_of_checkpoints
+from .swin import STAGES, VideoSwin
 
-STAGES = ["res2", "res3", "res4", "res5"]
+# In RGB order, as every source that we read was trained.
+IMAGENET_INPUT: dict[str, Any] = {
+    "PIXEL_MEAN": [123.675, 116.28, 103.53],
+    "PIXEL_STD": [58.395, 57.12, 57.375],
+}
 
 
 @BACKBONE_REGISTRY.register()
@@ -31,38 +39,32 @@ def build_narrow_resnet_backbone(cfg: CfgNode, input_shape: ShapeSpec) -> ResNet
     return ResNet(BasicStem(input_shape.channels, stem_width, norm), stages, out_features=STAGES)
 
 
+def is_temporal(cfg: CfgNode) -> bool:
+    """Does the backbone look across frames? Then it takes one clip at a time."""
+    return VideoSwin.__name__ == cfg.MODEL.BACKBONE.NAME
+
+
 def build_pretrained_backbone(cfg: CfgNode) -> Backbone:
     """The configured backbone, starting from `MODEL.BACKBONE.WEIGHTS` if that is set."""
+    if cfg.MODEL.BACKBONE.NAME not in BACKBONE_REGISTRY:
+        raise UserError(f"No backbone '{cfg.MODEL.BACKBONE.NAME}'. See docs/configuration.md.")
     backbone = build_backbone(cfg)
+    backbone.pretrained = []
     if cfg.MODEL.BACKBONE.WEIGHTS:
-        if cfg.MODEL.RESNETS.STRIDE_IN_1X1:
-            raise UserError(
-                f"{cfg.MODEL.BACKBONE.WEIGHTS} would load but give wrong features. "
-                "Set MODEL.RESNETS.STRIDE_IN_1X1 False."
-            )
-        load_hub_resnet(backbone, cfg.MODEL.BACKBONE.WEIGHTS)
+        load_backbone(backbone, read_pretrained(cfg.MODEL.BACKBONE.WEIGHTS), cfg)
         if not any(parameter.requires_grad for parameter in backbone.parameters()):
             leave_out_of_checkpoints(backbone)
     return backbone
 
 
-def load_hub_resnet(backbone: nn.Module, name: str | Path) -> None:
-    weights = {
-        _detectron2_name(key): tensor
-        for key, tensor in from_hub(ResNetModel, name).state_dict().items()
-        if not key.endswith("num_batches_tracked")
-    }
-    try:
-        backbone.load_state_dict(weights)
-    except RuntimeError as error:
-        raise UserError(
-            f"MODEL.BACKBONE.WEIGHTS {name} does not fit the configured backbone. "
-            "Match MODEL.RESNETS to it, or set it to '' to start from scratch."
-        ) from error
-
-
-def _detectron2_name(key: str) -> str:
-    key = key.replace("embedder.embedder", "stem.conv1")
-    key = re.sub(r"encoder\.stages\.(\d)\.layers", lambda match: STAGES[int(match[1])], key)
-    key = re.sub(r"layer\.(\d)", lambda match: f"conv{int(match[1]) + 1}", key)
-    return key.replace(".convolution", "").replace("normalization", "norm")
+def load_backbone(backbone: Backbone, source: Pretrained, cfg: CfgNode) -> list[nn.Parameter]:
+    """Also refuses settings with which it would load, but give wrong features."""
+    needed = dict(IMAGENET_INPUT)
+    if isinstance(backbone, ResNet):
+        needed |= {"RESNETS.STRIDE_IN_1X1": False, "RESNETS.RES5_DILATION": 1}
+    for key, value in needed.items():
+        if not np.allclose(attrgetter(key)(cfg.MODEL), value, atol=0.01):
+            raise UserError(f"{source.name} would give wrong features. Set MODEL.{key} {value}.")
+    fresh = getattr(backbone, "fresh", ())
+    backbone.pretrained = load_exactly(backbone, source.backbone, source.name, fresh)
+    return backbone.pretrained

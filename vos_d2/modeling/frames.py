@@ -1,6 +1,7 @@
-"""From frames to a backbone's input, and from coarse logits back to the frames' size."""
+"""From frames to a backbone's input."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +9,7 @@ from torch.nn import functional as F
 
 MASK_STRIDE = 4
 COARSEST_STRIDE = 32
+TEMPORAL_WINDOW = 8  # frames that a video backbone sees together
 
 
 def pad_frames(frames: Tensor) -> Tensor:
@@ -31,10 +33,24 @@ class Normalizer(nn.Module):
         return images.contiguous(memory_format=torch.channels_last)
 
 
-def enlarge_logits(logits: Tensor, input_size: Sequence[int], size: Sequence[int]) -> Tensor:
-    """[K, h, w] at MASK_STRIDE over a padded frame of `input_size` -> [K, *size], unpadded."""
-    # The nudge keeps rounding from losing the last row or column.
-    scales = [MASK_STRIDE * new / old + 1e-6 for old, new in zip(input_size, size, strict=True)]
-    # Transposed, because run-length codes go down the columns.
-    logits = F.interpolate(logits.float().mT[:, None], scale_factor=scales[::-1], mode="bilinear")
-    return logits[:, 0, : size[1], : size[0]].mT
+def stack_frames(frames: Sequence[Tensor]) -> Tensor:
+    """Channels last, as frames are decoded and as the backbone takes them."""
+    return torch.stack([frame.permute(1, 2, 0) for frame in frames]).permute(0, 3, 1, 2)
+
+
+def cut_windows(frames: Iterable[Tensor], window: int) -> Iterator[tuple[Tensor, bool]]:
+    """Runs of at most `window` frames (0: all), and whether each is the last.
+
+    The last two share out what is left, since a few frames alone would show little motion.
+    """
+    waiting: list[Tensor] = []
+    for frame in frames:
+        waiting.append(frame)
+        if window and len(waiting) > window + window // 2:
+            yield stack_frames(waiting[:window]), False
+            del waiting[:window]
+    if 0 < window < len(waiting):
+        half = min(window, TEMPORAL_WINDOW * math.ceil(len(waiting) / 2 / TEMPORAL_WINDOW))
+        yield stack_frames(waiting[:half]), False
+        del waiting[:half]
+    yield stack_frames(waiting), True

@@ -4,24 +4,36 @@ from pathlib import Path
 from typing import Any
 
 from torch import nn
-from transformers.utils import logging
 
 from ..errors import UserError
 
 
 def from_hub(kind: Any, name: str | Path, **options: Any) -> Any:
-    """`kind.from_pretrained`, without its report on the layers that we leave out on purpose."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
+    """`kind.from_pretrained`, which here runs no code from the hub and leaves no weight random."""
+    from transformers.utils import logging
+
+    is_model = kind.__name__.endswith("Model")
+    options |= {"output_loading_info": True} if is_model else {}
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()  # it would report the layers that we leave out on purpose
+    logging.disable_progress_bar()
     try:
-        return kind.from_pretrained(name, **options)
-    except OSError as error:
+        loaded = kind.from_pretrained(name, trust_remote_code=False, **options)
+    except (OSError, ValueError) as error:
         raise UserError(
             f"Cannot load the pretrained model '{name}'. Check the name and the connection to "
             "huggingface.co, or give the path of a folder that holds a copy."
         ) from error
     finally:
         logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+    if not is_model:
+        return loaded
+    unused = ("swin.layernorm", "num_batches_tracked")
+    if missing := [k for k in loaded[1]["missing_keys"] if not any(part in k for part in unused)]:
+        raise UserError(f"{name} lacks {len(missing)} of its tensors, such as {min(missing)}.")
+    return loaded[0]
 
 
 def leave_out_of_checkpoints(module: nn.Module, leave_out: bool = True) -> None:

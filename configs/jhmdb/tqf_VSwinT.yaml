@@ -1,0 +1,8 @@
+# Table 1, for --eval-only.
+_BASE_: ../a2d/tqf_VSwinT.yaml
+MODEL:
+  WEIGHTS: output/a2d/tqf_VSwinT/model_final.pth
+DATASETS:
+  TRAIN: []
+  TEST: [jhmdb_sentences]
+OUTPUT_DIR: output/jhmdb/tqf_VSwinT

@@ -1,0 +1,6 @@
+# Table 2, in one stage.
+_BASE_: ../Base-TQF-VSwinT.yaml
+DATASETS:
+  TRAIN: [mevis_train]
+  TEST: [mevis_valid_u, mevis_valid]
+OUTPUT_DIR: output/mevis/tqf_VSwinT

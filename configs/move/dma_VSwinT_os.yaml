@@ -1,0 +1,11 @@
+# Table 3, 2-way 1-shot.
+_BASE_: ../Base-DMA-paper.yaml
+MODEL:
+  BACKBONE:
+    NAME: VideoSwin
+    WEIGHTS: Swin3D_T_Weights.KINETICS400_V1
+    FREEZE_AT: 0
+DATASETS:
+  TRAIN: [move_os]
+  TEST: [move_os]
+OUTPUT_DIR: output/move/dma_VSwinT_os/fold{fold}

@@ -1,0 +1,7 @@
+_BASE_: dma_VSwinT_os.yaml
+EPISODES:
+  TRAIN:
+    WAYS: 5
+  TEST:
+    WAYS: 5
+OUTPUT_DIR: output/move/dma_VSwinT_os_5way/fold{fold}

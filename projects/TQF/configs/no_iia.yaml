@@ -1,0 +1,6 @@
+_BASE_: full.yaml
+MODEL:
+  TQF:
+    PARTS:
+      INTRA_FRAME: False
+OUTPUT_DIR: output/tqf_ablations/no_iia

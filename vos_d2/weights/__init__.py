@@ -1,0 +1,1 @@
+"""Other projects' pretrained weights, under the names that our modules give them."""
