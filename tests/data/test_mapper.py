@@ -71,9 +71,9 @@ def test_videos_are_drawn_in_proportion_to_their_sentences(shapes_folder):
 
 def test_batches_depend_on_neither_workers_nor_restarts():
     def batches(workers, first):
-        loader = TrainLoader("abcdef", lambda r, rng: (r, rng.random()), 2, workers, 0, first)
+        loader = TrainLoader("abcdef", lambda r, rng: {"record": r}, 2, workers, 0, 2 * first)
         return list(islice(loader, 6 - first))
 
     straight = batches(workers=0, first=0)
     assert batches(workers=2, first=4) == straight[4:]
-    assert sorted(record for batch in straight[:3] for record, _ in batch) == list("abcdef")
+    assert sorted(clip["record"] for batch in straight[:3] for clip in batch) == list("abcdef")
