@@ -17,11 +17,13 @@ dependencies:
   - av=17
   - py-opencv=4.13
   - h5py=3
+  - platformdirs=4
   - pycocotools=2.0
   - libblas=*=*mkl  # otherwise the solver may take PyTorch's slower generic build
   - pip
   - pip:
       - triton==3.6.*
+      - gradio==6.34.*
       - import-linter==2.18.*
       - mypy==2.5.*
       - pytest==9.2.*

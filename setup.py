@@ -1,6 +1,8 @@
 from setuptools import find_packages, setup
 
-COMMANDS = {"train": "train_net"} | {name: name for name in ("dataset", "model")}
+COMMANDS = {"train": "train_net"} | {
+    name: name for name in ("app", "benchmark", "dataset", "model", "search", "segment")
+}
 
 setup(
     name="vos-d2",
@@ -17,7 +19,8 @@ setup(
         "h5py",
         "numba>=0.60",
         "opencv-python-headless>=4.8",
-        "pillow",
+        "pillow>=10.1",
+        "platformdirs",
         "pycocotools>=2.0.8",
         "scipy>=1.11",
         "spacy>=3.8",
@@ -26,6 +29,7 @@ setup(
         "tqdm",
         "transformers>=5.17,<6",
     ],
+    extras_require={"app": ["gradio>=6"]},
     entry_points={
         "console_scripts": [
             f"vos-{name} = vos_tools.{module}:main" for name, module in COMMANDS.items()

@@ -15,5 +15,6 @@ MODEL:
     TEST:
       WINDOW: 50
       PER_WINDOW: False
+      EXCLUSIVE: True
 EPISODES:
   FRAME_SAMPLING: move

@@ -57,6 +57,7 @@ def add_dma_config(cfg: CfgNode) -> None:
     model.TEST.THRESHOLD = 0.5  # a way that scores above it is present
     model.TEST.WINDOW = 96  # the most consecutive frames that are taken as one motion; 0: all
     model.TEST.PER_WINDOW = True  # each window is judged alone, instead of by the mean over all
+    model.TEST.EXCLUSIVE = False  # a pixel that several ways claim goes to the surest alone
     model.TEST.CACHE_MEGABYTES = 2048  # of encoded queries and examples
     model.TEST.ORACLE = "none"  # or "motion", or "mask" (Table 8)
 

@@ -38,14 +38,19 @@ def motions_folder(tmp_path_factory):
 
 
 @pytest.fixture
-def run(monkeypatch):
-    """tools/train_net.py in this process, to save the start-up."""
+def call(monkeypatch):
+    """A command in this process, to save the start-up."""
 
-    def run(arguments):
-        monkeypatch.setattr(sys, "argv", ["train_net.py", *map(str, arguments)])
-        train_net.main()
+    def call(tool, *arguments):
+        monkeypatch.setattr(sys, "argv", [tool.__name__, *map(str, arguments)])
+        tool.main()
 
-    return run
+    return call
+
+
+@pytest.fixture
+def run(call):
+    return lambda arguments: call(train_net, *arguments)
 
 
 @pytest.fixture(scope="session")

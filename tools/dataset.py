@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 # The other imports take seconds, so they wait until --help has had its turn.
+from vos_tools.options import add_output
+
 from vos_d2.errors import UserError, exit_on_user_error
 
 
@@ -22,9 +24,12 @@ def parse_arguments() -> argparse.Namespace:
     for function in score, submit:
         parsers[function].add_argument("masks", type=Path, help="<video>/<expression>/<frame>.png")
     for function, kind in {show: "DIR", submit: "ZIP"}.items():
-        parsers[function].add_argument("--output", type=Path, required=True, metavar=kind)
-        parsers[function].add_argument("--overwrite", action="store_true")
+        add_output(parsers[function], kind)
     parsers[show].add_argument("--videos", type=int, default=10, help="how many (default: 10)")
+    command = commands.add_parser("import", help=import_.__doc__)
+    command.add_argument("table", type=Path, help="a CSV file: see docs/fine_tuning.md")
+    add_output(command)
+    command.set_defaults(run=import_)
     return parser.parse_args()
 
 
@@ -55,6 +60,14 @@ def show(args: argparse.Namespace) -> None:
 
     count = show_dataset(args.dataset, args.videos, args.output, args.overwrite)
     print(f"Wrote {count} pictures to {args.output}")
+
+
+def import_(args: argparse.Namespace) -> None:
+    """make a dataset of your own videos, masks and sentences or motions"""
+    from vos_d2.data.importing import import_dataset
+
+    for folder, count in import_dataset(args.table, args.output, args.overwrite).items():
+        print(f"Wrote {count} labels to {folder}")
 
 
 def score(args: argparse.Namespace) -> None:

@@ -1,65 +1,85 @@
 #!/usr/bin/env python
-"""Train tqf_tiny briefly, score it beside the shipped tqf_shapes, and draw the latter's masks."""
+"""Train tqf_tiny briefly, score it beside the shipped models, and draw their masks."""
 
 import argparse
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
-import torch
 
+from move_d2 import DMAPredictor
+from move_d2.data.catalog import load_dataset
+from move_d2.data.records import Video
+from tqf_d2 import TQFPredictor
 from tqf_d2.data.catalog import load_records
-from tqf_d2.data.mapper import ClipMapper
 from tqf_d2.data.records import Expression
-from tqf_d2.trainer import TQFTrainer
-from vos_d2 import model_zoo
+from vos_d2.data.masks import MaskSequence
 from vos_d2.data.overlay import draw_overlay
+from vos_d2.data.video import frame_size
 from vos_d2.data.writing import write_video
-from vos_d2.engine.checkpoint import VideoCheckpointer
 from vos_d2.engine.scoring import metrics_file
 from vos_d2.errors import exit_on_user_error
 
 STEPS = 100
-DATASET = "shapes_test"
+SENTENCES, MOTIONS = "shapes_test", "motions_test"
+EPISODES = 200
 SHOWN_VIDEOS = 10
 KINDS_BY_INTEREST = ["reversal", "relation", "side", "motion", "absent", "appearance"]
 
 
-def train_net(output: Path, *arguments: str) -> dict[str, float]:
+def train_net(config: str, dataset: str, output: Path, *more: str) -> dict[str, float]:
     script = Path(__file__).with_name("train_net.py")
-    command = [sys.executable, str(script), "--config-file", "tqf_tiny", *arguments]
-    status = subprocess.call([*command, "DATASETS.TEST", DATASET, "OUTPUT_DIR", repr(str(output))])
+    command = [sys.executable, str(script), "--config-file", config, *more]
+    status = subprocess.call([*command, "DATASETS.TEST", dataset, "OUTPUT_DIR", repr(str(output))])
     if status:
         sys.exit(status)
-    return json.loads(metrics_file(output, DATASET).read_text())
+    return json.loads(metrics_file(output, dataset).read_text())
 
 
 def interest(expression: Expression) -> int:
     return KINDS_BY_INTEREST.index(expression.kind)
 
 
-def overlay_frames() -> Iterator[np.ndarray]:
+def sentence_frames() -> Iterator[np.ndarray]:
     """The first test videos, each with four of its sentences."""
-    cfg = TQFTrainer.load_config("tqf_tiny")
-    model, mapper = TQFTrainer.build_model(cfg).eval(), ClipMapper.from_config(cfg)
-    VideoCheckpointer(model, cfg).load(model_zoo.get_checkpoint_file("tqf_shapes"))
-    records = load_records(DATASET)[:SHOWN_VIDEOS]
+    predictor, records = TQFPredictor("tqf_shapes"), load_records(SENTENCES)[:SHOWN_VIDEOS]
     for record in sorted(records, key=lambda record: min(map(interest, record["expressions"]))):
-        shown = sorted(record["expressions"], key=interest)[:4]
-        with torch.no_grad():
-            results = model([mapper.for_testing({**record, "expressions": shown})])[0]
-        captions = [
-            e.text + ("" if r.found else " (not found)")
-            for e, r in zip(shown, results, strict=True)
-        ]
-        for t, frame in enumerate(record["frames"].read(range(len(record["frames"])))):
-            panels = [
-                draw_overlay(frame, r.masks[t], c) for r, c in zip(results, captions, strict=True)
-            ]
-            yield np.vstack([np.hstack(panels[:2]), np.hstack(panels[2:])])
+        texts = [expression.text for expression in sorted(record["expressions"], key=interest)[:4]]
+        results = predictor(record["frames"], texts)
+        yield from grid(
+            (record["frames"], result.masks, text + ("" if result.found else " (not found)"))
+            for text, result in zip(texts, results, strict=True)
+        )
+
+
+def example_frames() -> Iterator[np.ndarray]:
+    """Examples of two held-out motions, each beside what it finds in one video."""
+    predictor, dataset = DMAPredictor("dma_shapes"), load_dataset(MOTIONS)
+    unseen = set(dataset.classes(predictor.cfg.EPISODES.TEST_FOLDS))
+    videos = [video for video in dataset.videos if video.actions.keys() <= unseen]
+    for query in videos[:: len(videos) // SHOWN_VIDEOS]:
+        panels = []
+        for action in list(query.actions)[:2]:
+            clip = next(v for v in videos if action in v.actions and v is not query)
+            [result] = predictor(query.frames, [(clip.frames, masks := true_masks(clip, action))])
+            panels.append((clip.frames, masks, f"example: {action}"))
+            panels.append((query.frames, result.masks, "found" if result.found else "not found"))
+        yield from grid(panels)
+
+
+def true_masks(video: Video, action: str) -> MaskSequence:
+    size = frame_size(video.frames)
+    return video.action_masks(action, video.annotation.read(size), size)
+
+
+def grid(panels: Iterable[tuple[Iterable[np.ndarray], MaskSequence, str]]) -> Iterator[np.ndarray]:
+    clips = [map(draw_overlay, frames, masks, repeat(text)) for frames, masks, text in panels]
+    for pictures in zip(*clips, strict=True):
+        yield np.vstack([np.hstack(pictures[:2]), np.hstack(pictures[2:])])
 
 
 def main() -> None:
@@ -68,21 +88,29 @@ def main() -> None:
     output = parser.parse_args().output
 
     brief = f"DATASETS.TRAIN shapes_mini SOLVER.MAX_ITER {STEPS} SOLVER.WARMUP_ITERS 20".split()
+    episodes = ["--eval-only", "EPISODES.TEST.COUNT", str(EPISODES)]
     rows = {
-        f"tqf_tiny, trained just now for {STEPS} steps": train_net(output / "brief", *brief),
-        "tqf_shapes, shipped fully trained": train_net(
-            output / "shipped", "--eval-only", "MODEL.WEIGHTS", "tqf_shapes"
+        f"tqf_tiny, trained just now for {STEPS} steps": train_net(
+            "tqf_tiny", SENTENCES, output / "brief", *brief
+        ),
+        "tqf_shapes, shipped": train_net(
+            "tqf_shapes", SENTENCES, output / "shipped", "--eval-only"
+        ),
+        "dma_shapes, shipped, on unseen motions": train_net(
+            "dma_shapes", MOTIONS, output / "shipped", *episodes
         ),
     }
     with exit_on_user_error():
-        write_video(output / "overlay.mp4", overlay_frames(), rate=5)
+        write_video(output / "overlay.mp4", sentence_frames(), rate=5)
+        write_video(output / "examples.mp4", example_frames(), rate=5)
 
-    columns = ["J&F", "J&F reversal", "J&F relation", "N-Acc"]
-    print(f"\n{'Scores on ' + DATASET:42}" + "".join(f"{name:>14}" for name in columns))
+    columns = ["J&F", "T-Acc", "N-Acc"]
+    print(f"\n{'Scores on generated test videos':42}" + "".join(f"{name:>8}" for name in columns))
     for label, scores in rows.items():
-        print(f"{label:42}" + "".join(f"{scores[name]:14.1f}" for name in columns))
+        print(f"{label:42}" + "".join(f"{scores[name]:8.1f}" for name in columns))
     print("\nThe first row only shows that training runs: sentences take thousands of steps.")
-    print(f"The shipped model's masks, with captions: {output / 'overlay.mp4'}")
+    print(f"Masks for sentences: {output / 'overlay.mp4'}")
+    print(f"Masks for examples: {output / 'examples.mp4'}")
 
 
 if __name__ == "__main__":

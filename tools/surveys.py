@@ -12,6 +12,7 @@ from tqf_d2.data import catalog as referring
 from tqf_d2.data.records import referred_masks
 from vos_d2.data.inspection import check_video, picture
 from vos_d2.data.masks import MaskSequence
+from vos_d2.data.video import frame_size
 from vos_d2.data.writing import file_name, staged
 from vos_d2.errors import UserError, collect_problems
 
@@ -77,7 +78,7 @@ def _is_referring(name: str) -> bool:
 
 def _sentence_picture(record: Any) -> Any:
     frames, texts = record["frames"], [expression.text for expression in record["expressions"]]
-    size = next(iter(frames)).shape[:2]
+    size = frame_size(frames)
     withheld = [MaskSequence([None] * len(frames), size)] * len(texts)
     masks = referred_masks(record, size) if record["annotation"] else withheld
     rows = list(zip(texts, masks, strict=True))[:PICTURED_PROMPTS]
@@ -85,7 +86,7 @@ def _sentence_picture(record: Any) -> Any:
 
 
 def _action_picture(video: Any) -> Any:
-    size = next(iter(video.frames)).shape[:2]
+    size = frame_size(video.frames)
     objects = video.annotation.read(size)
     rows = [(action, video.action_masks(action, objects, size)) for action in video.actions]
     return picture(video.frames, range(len(video.frames)), rows[:PICTURED_PROMPTS])

@@ -1,6 +1,7 @@
 """The config keys that both models use, and reading a config from the command line."""
 
 import difflib
+import zipfile
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from pathlib import Path
@@ -55,7 +56,7 @@ def load_config(
 ) -> CfgNode:
     cfg = get_cfg()
     add_config(cfg)
-    merge_settings(cfg, read_config_file(path), overrides, Path(path).suffix != ".pth")
+    merge_settings(cfg, read_config_file(path), overrides, not _checkpoint_file(path))
     check_config(cfg)
     cfg.freeze()
     return cfg
@@ -63,7 +64,8 @@ def load_config(
 
 def read_config_file(path: str | Path) -> CfgNode:
     """The settings of a file with its `_BASE_`, of a model-zoo name, or of a checkpoint."""
-    if Path(path).suffix == ".pth":
+    if checkpoint := _checkpoint_file(path):
+        path = checkpoint
         stored = stored_config(read_weights_file(path), path)
         stored.setdefault("MODEL", CfgNode()).pop("DEVICE", None)
         stored.pop("OUTPUT_DIR", None)  # someone else's file must not choose where we write
@@ -80,6 +82,12 @@ def read_config_file(path: str | Path) -> CfgNode:
     except (yaml.YAMLError, AttributeError, TypeError, UnicodeError) as error:
         cause = " ".join(str(error).split())
         raise UserError(f"{path} is not a YAML file of KEY: value settings ({cause}).") from error
+
+
+def _checkpoint_file(path: str | Path) -> str | None:
+    if str(path) in model_zoo.checkpoint_names():
+        return model_zoo.get_checkpoint_file(str(path))
+    return str(path) if Path(path).suffix == ".pth" or zipfile.is_zipfile(path) else None
 
 
 def merge_settings(cfg: CfgNode, from_file: CfgNode, overrides: Sequence[str], typed: bool) -> None:

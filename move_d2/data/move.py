@@ -68,4 +68,5 @@ def _parse(folder: Path, path: Path, annotation: dict[str, Any]) -> Video:
                     f"{path}: the mask of object {actor} is empty throughout its action "
                     f"{action['action']}, so it is not used as an example of that."
                 )
-    return Video(folder.name, folder.name, frames, RleAnnotation(folder, tracks), dict(actions))
+    source = str(annotation.get("source", folder.name))
+    return Video(folder.name, source, frames, RleAnnotation(folder, tracks), dict(actions))

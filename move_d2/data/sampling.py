@@ -13,6 +13,10 @@ def even_frames(frames: Sequence[int], count: int, offset: float) -> list[int]:
     return [frames[int((step + offset) * len(frames) / count)] for step in range(count)]
 
 
+def support_frames(frames: Sequence[int], most: int) -> list[int]:
+    return even_frames(frames, min(most, len(frames)), 0.5)
+
+
 def move_frames(
     action: Sequence[int], length: int, count: int, training: bool, rng: Generator
 ) -> list[int]:

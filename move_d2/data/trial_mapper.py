@@ -10,15 +10,15 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from vos_d2.data.augmentation import resize
-from vos_d2.data.fitted import PRELOADED_FRAMES, FittedFrames
+from vos_d2.data.fitted import PRELOADED_FRAMES, FittedFrames, fit_frames
 from vos_d2.errors import UserError
 from vos_d2.modeling.cache import FeatureCache
 
 from ..modeling.inputs import Example
 from .episodes import Shot
+from .examples import make_example
 from .records import Video
-from .sampling import clip_times, even_frames, move_frames
+from .sampling import clip_times, move_frames, support_frames
 from .trials import Trial
 
 RECENT_MEGABYTES = 256  # of decoded clips
@@ -74,7 +74,7 @@ class TrialMapper:
         elif self.frame_sampling == "move":
             indices = move_frames(active, len(video.frames), self.support_length, False, rng)
         else:
-            indices = even_frames(active, min(self.support_length, len(active)), 0.5)
+            indices = support_frames(active, self.support_length)
         key = self.identity, video.frames, shot.action, shot.backwards, tuple(indices)
         return self.recent.get(key, partial(self._read_example, shot, indices, key))
 
@@ -82,20 +82,16 @@ class TrialMapper:
         video, active = shot.video, shot.video.action_frames(shot.action)
         frames, size = self._read(video, indices)
         track = video.action_masks(shot.action, video.annotation.read(size, indices), size)
-        fitted = frames.shape[-2], frames.shape[-1]
-        shares = [resize(track[t].astype(np.float32), fitted) for t in indices]
-        masks = torch.from_numpy(np.stack(shares))
-        if not masks.any():
+        times = clip_times(range(len(indices)), [0]) if self.still else clip_times(indices, active)
+        example = make_example(frames, track.on(indices), times, key)
+        if not example.masks.any():
             raise UserError(
                 f"The support mask of {shot.action} in video {video.name} is empty. "
                 "Label the object, or remove the video."
             )
-        times = torch.from_numpy(clip_times(indices, active))
-        if self.still:
-            times = torch.linspace(0, 1, len(indices))
         if shot.backwards:
-            return Example(frames.flip(0), masks.flip(0), 1 - times.flip(0), key)
-        return Example(frames, masks, times, key)
+            return Example(frames.flip(0), example.masks.flip(0), 1 - example.times.flip(0), key)
+        return example
 
     def _query(self, video: Video, indices: tuple[int, ...]) -> tuple[Any, tuple[int, int]]:
         if len(indices) > PRELOADED_FRAMES and indices == tuple(range(len(video.frames))):
@@ -104,8 +100,7 @@ class TrialMapper:
         return self.recent.get((video.frames, indices), partial(self._read, video, indices))
 
     def _read(self, video: Video, indices: Sequence[int]) -> tuple[torch.Tensor, tuple[int, int]]:
-        frames = FittedFrames.of(list(video.frames.read(indices)), self.sides)
-        return frames.load(), frames.size
+        return fit_frames(video.frames.read(indices), self.sides)
 
 
 def _name_seed(shot: Shot) -> int:

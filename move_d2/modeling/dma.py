@@ -68,7 +68,7 @@ class DMA(nn.Module):
             "network": network,
             "criterion": _build_criterion(model, departures),
             "segmenter": Segmenter(
-                network, test.THRESHOLD, test.WINDOW, clip_length, test.PER_WINDOW
+                network, test.THRESHOLD, test.WINDOW, clip_length, test.PER_WINDOW, test.EXCLUSIVE
             ),
             "oracle": test.ORACLE,
             "precision": cfg.TEST.PRECISION,

@@ -71,3 +71,10 @@ class ClipEncoder(nn.Module):
         levels = [maps.permute(0, 2, 3, 1).unflatten(0, times.shape) for maps in joined]
         motion = self.motion_extractor(levels[0]) if self.motion_extractor else None
         return ClipFeatures(levels, motion, times)
+
+    def named_features(self, frames: Tensor) -> dict[str, Tensor]:
+        """For export: those of one clip, channels first."""
+        clip = self(frames[None], torch.linspace(0, 1, len(frames), device=frames.device)[None])
+        maps = {f"level{4 << n}": level for n, level in enumerate(clip.levels)}
+        maps |= {} if clip.motion is None else {"motion": clip.motion}
+        return {name: each[0].permute(0, 3, 1, 2) for name, each in maps.items()}

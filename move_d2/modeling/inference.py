@@ -35,6 +35,7 @@ class Segmenter:
     window: int  # the most consecutive frames that are taken as one motion; 0: the whole video
     clip_length: int  # a window is dealt out into clips of about this many frames; 0: it is one
     per_window: bool  # each window is judged alone, instead of by the mean over all
+    exclusive: bool  # a pixel that several ways claim goes to the surest alone
 
     @property
     def device(self) -> torch.device:
@@ -96,7 +97,7 @@ class Segmenter:
             painter = Painter((window.shape[2], window.shape[3]), size)
             for held, own in zip(windows, scores, strict=True):
                 masks = held if isinstance(held, Tensor) else torch.stack([*map(store.get, held)])
-                painted += paint(masks, own, self.threshold, painter)
+                painted += self.paint(masks, own, painter)
         ways_codes = zip(zip(*painted, strict=True), scores.amax(0).tolist(), strict=True)
         return [Result(MaskSequence(codes, size), score, any(codes)) for codes, score in ways_codes]
 
@@ -106,17 +107,17 @@ class Segmenter:
         scores = (matches if self.per_window else matches.mean(0)).sigmoid()
         return (scores if known is None else known).expand_as(matches)
 
-
-def paint(
-    masks: Tensor, scores: Tensor, threshold: float, painter: Painter
-) -> list[list[Rle | None]]:
-    """[T][N]. A way that scores above the threshold gets its mask. Overlaps go to the surer way."""
-    chosen = (scores > threshold).nonzero()[:, 0].tolist()
-    frames: list[list[Rle | None]] = [[None] * len(scores) for _ in range(masks.shape[1])]
-    for codes, logits in zip(frames, masks[chosen].unbind(1) if chosen else (), strict=False):
-        for way, code in zip(chosen, painter.rivals(logits, scores[chosen]), strict=True):
-            codes[way] = code
-    return frames
+    def paint(self, masks: Tensor, scores: Tensor, painter: Painter) -> list[list[Rle | None]]:
+        """[T][N]. A way that scores above the threshold gets its mask."""
+        chosen = (scores > self.threshold).nonzero()[:, 0].tolist()
+        frames: list[list[Rle | None]] = [[None] * len(scores) for _ in range(masks.shape[1])]
+        for codes, logits in zip(frames, masks[chosen].unbind(1) if chosen else (), strict=False):
+            painted = (
+                painter.rivals(logits, scores[chosen]) if self.exclusive else painter.each(logits)
+            )
+            for way, code in zip(chosen, painted, strict=True):
+                codes[way] = code
+        return frames
 
 
 def _check_example(example: Example, way: int) -> None:

@@ -10,7 +10,7 @@ from move_d2.modeling.convolutions import ResidualBlock
 from move_d2.modeling.courses import COURSE_STEPS, mask_path
 from move_d2.modeling.criterion import mask_losses
 from move_d2.modeling.encoder import ClipFeatures, differences
-from move_d2.modeling.inference import paint
+from move_d2.modeling.inference import Segmenter
 from move_d2.modeling.mask_decoder import MotionAgreement
 from move_d2.modeling.matching import MatchingScore
 from move_d2.modeling.prototypes import PrototypeExtractor, mask_pool
@@ -120,12 +120,13 @@ def test_mask_losses():
         assert_close(iou[r, 0], 1 - (masks * true).sum() / (masks + true - masks * true).sum())
 
 
-def test_only_matching_ways_are_painted_and_the_surer_one_takes_an_overlap():
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_only_matching_ways_are_painted_and_the_surer_one_may_take_an_overlap(exclusive):
     logits = torch.full((3, 8, 8), 9.0)
     logits[1, :, 4:] = -9
-    [codes] = paint(
-        logits[:, None], torch.tensor([0.7, 0.9, 0.2]), 0.5, Painter((32, 32), (32, 32))
-    )
+    segmenter, scores = Segmenter(None, 0.5, 0, 0, True, exclusive), torch.tensor([0.7, 0.9, 0.2])
+    [codes] = segmenter.paint(logits[:, None], scores, Painter((32, 32), (32, 32)))
     weaker, surer, absent = MaskSequence(codes, (32, 32))
-    assert surer[:, :15].all() and weaker[:, 17:].all() and (weaker ^ surer).all()
+    assert surer[:, :15].all() and weaker[:, 17:].all()
+    assert (weaker ^ surer if exclusive else weaker).all()
     assert not absent.any()

@@ -7,6 +7,7 @@ from detectron2.data import MetadataCatalog
 from tqdm import tqdm
 
 from vos_d2.data.pngs import read_labels
+from vos_d2.data.video import frame_size
 from vos_d2.data.writing import atomic_file
 from vos_d2.errors import UserError
 
@@ -25,7 +26,7 @@ def score_folder(dataset: str, folder: Path) -> dict[str, float | str]:
         EVALUATORS[MetadataCatalog.get(dataset).evaluator_type](),
     )
     for record in tqdm(records, "Scoring", unit="video", disable=None):
-        size = _size(record)
+        size = frame_size(record["frames"])
         evaluator.process(
             [{"record": record, "size": size}], [load_predictions(folder, record, size)]
         )
@@ -41,16 +42,11 @@ def write_submission(dataset: str, folder: Path, path: Path) -> int:
     folder = _complete(folder, records)
     with atomic_file(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for record in tqdm(records, "Packing", unit="video", disable=None):
-            size = _size(record)
+            size = frame_size(record["frames"])
             for png in _files(folder, record):
                 read_labels(png, size)
                 archive.write(png, Path(top, png.relative_to(folder)))
         return len(archive.namelist())
-
-
-def _size(record: VideoRecord) -> tuple[int, int]:
-    height, width = next(iter(record["frames"])).shape[:2]
-    return height, width
 
 
 def _files(folder: Path, record: VideoRecord) -> list[Path]:

@@ -46,6 +46,13 @@ class VideoEncoder(nn.Module):
         *levels, pixels = map(self._locate, [*decoded.multi_scale_features, decoded.mask_features])
         return VideoFeatures(features[::-1], levels, pixels, F.avg_pool2d(images, MASK_STRIDE))
 
+    def named_features(self, frames: Tensor) -> dict[str, Tensor]:
+        """For export."""
+        video = self(frames)
+        backbone = {f"backbone{32 >> n}": maps for n, maps in enumerate(video.backbone)}
+        levels = {f"level{32 >> n}": maps for n, maps in enumerate(video.levels)}
+        return backbone | levels | {"pixels": video.pixels}
+
     def _locate(self, maps: Tensor) -> Tensor:
         if self.position is None:
             return maps

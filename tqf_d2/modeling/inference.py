@@ -172,7 +172,7 @@ def _proposals(
             tracks = window.tracks[sentence]
             logits = window.logits(sentence, list(range(len(tracks))))
             for t in frames:
-                codes = map(painter.union, logits[:, t - window.frames.start].split(1))
+                codes = painter.each(logits[:, t - window.frames.start])
                 scores = (float(expit(track.logit)) for track in tracks)
                 proposals[t] = list(zip(codes, scores, strict=True))
     return proposals

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from ..modeling.frames import stack_frames
 from .augmentation import fitted_size, resize
+from .video import frame_size
 
 PRELOADED_FRAMES = 256
 
@@ -24,8 +26,7 @@ class FittedFrames:
 
     @classmethod
     def of(cls, source: Iterable[np.ndarray], sides: tuple[int, int]) -> "FittedFrames":
-        height, width = next(iter(source)).shape[:2]
-        return cls(source, (height, width), sides)
+        return cls(source, frame_size(source), sides)
 
     def __iter__(self) -> Iterator[Tensor]:
         fitted = fitted_size(self.size, *self.sides)
@@ -40,3 +41,12 @@ class FittedFrames:
     def preloaded(self, length: int) -> "Tensor | FittedFrames":
         """A short video is read now, in the loader's worker."""
         return self.load() if length <= PRELOADED_FRAMES else self
+
+
+def fit_frames(
+    frames: Iterable[np.ndarray], sides: tuple[int, int]
+) -> tuple[Tensor, tuple[int, int]]:
+    """Frames that can be read only once, at the network's size, and the size that they had."""
+    first = next(frames := iter(frames))
+    size = frame_size([first])
+    return FittedFrames(chain([first], frames), size, sides).load(), size

@@ -31,6 +31,17 @@ def encode_box(mask: np.ndarray, corner: tuple[int, int], size: tuple[int, int])
     return {"size": list(size), "counts": code["counts"].decode()}
 
 
+def decode_box(code: Rle) -> tuple[np.ndarray, tuple[int, int]]:
+    """The inverse of `encode_box`, for a mask that is not empty."""
+    left, top, width, height = map(int, coco_mask.toBbox(code))
+    rows, runs = code["size"][0], run_lengths(code["counts"])
+    runs = np.append(runs, 0) if len(runs) % 2 == 0 else runs
+    runs[0] -= left * rows
+    runs[-1] -= (code["size"][1] - left - width) * rows
+    columns = np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(width, rows)
+    return columns[:, top : top + height].T, (top, left)
+
+
 def compact_code(code: Rle | list[list[float]] | None, size: Sequence[int] = ()) -> Rle | None:
     """A stored code, or polygons in a frame of `size`, as `MaskSequence` holds it."""
     if code and isinstance(code, list):

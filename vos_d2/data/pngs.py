@@ -10,7 +10,7 @@ from PIL import Image
 
 from ..errors import UserError
 from .masks import MaskSequence
-from .video import open_image
+from .video import FrameFiles, open_image, without_strays
 
 # PASCAL VOC's colours, which DAVIS uses: an index's bits are dealt out to red, green and blue.
 PALETTE = bytes(
@@ -18,6 +18,20 @@ PALETTE = bytes(
     for index in range(256)
     for channel in range(3)
 )
+
+
+def mask_files(path: Path) -> list[Path]:
+    """A folder's PNGs in natural order, or one PNG."""
+    if path.is_file() and _is_png(path.name):
+        return [path]
+    names = list(filter(_is_png, FrameFiles.in_folder(path).names)) if path.is_dir() else []
+    if not names:
+        raise UserError(f"There is no folder of PNG masks at {path}.")
+    return [path / name for name in without_strays(path, names)]
+
+
+def _is_png(name: str) -> bool:
+    return name.lower().endswith(".png")
 
 
 def read_labels(path: Path, size: tuple[int, int]) -> np.ndarray:

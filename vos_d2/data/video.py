@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -18,6 +18,7 @@ from ..errors import UserError
 
 MOST_FRAMES = 200_000  # nearly two hours at 30 a second
 MOST_PIXELS = 8192 * 4608  # 8K
+PLAIN_RATE = 25  # frames a second, where nothing says otherwise
 
 _IMAGE_NAME = re.compile(r"[^.].*\.(jpe?g|png|bmp|webp|tiff?)", re.IGNORECASE)
 _FIX = "Replace it with an intact copy."
@@ -128,7 +129,16 @@ class VideoFile:
         return (_upright(*each) for each in self.decode())
 
     def stems(self) -> list[str]:
-        return [f"{t:05d}" for t in range(self.length)]
+        return _counted(self.length)
+
+    def seconds(self, first: int, last: int) -> list[float] | None:
+        """When the first frame and the last appear, if the file says."""
+        with _video_stream(self.path) as stream:
+            packets = stream.container.demux(stream)
+            ticks = sorted(p.pts for p in packets if p.pts is not None and not p.is_discard)
+            if len(ticks) <= last:
+                return None
+            return [float((ticks[t] - ticks[0]) * stream.time_base) for t in (first, last)]
 
     def decode(self) -> Iterator[tuple[av.VideoFrame, av.VideoFrame]]:
         """Each frame as it is stored, beside the first, whose size and rotation hold for all."""
@@ -150,12 +160,60 @@ class VideoFile:
             yield from (image for _ in repeats)
 
 
-Frames = FrameFiles | VideoFile
+@dataclass(frozen=True, eq=False)
+class FrameArray:
+    frames: np.ndarray
+
+    def __post_init__(self) -> None:
+        shape, kind = self.frames.shape, self.frames.dtype
+        if len(shape) != 4 or shape[3] != 3 or kind != np.uint8 or not self.frames.size:
+            raise UserError(
+                f"A video is a path, or uint8 RGB [T, height, width, 3]; this is {kind} {shape}."
+            )
+        check_extent("The array", len(self), shape[1:3])
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return self.read(range(len(self)))
+
+    def stems(self) -> list[str]:
+        return _counted(len(self))
+
+    def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
+        return (self.frames[t].copy() for t in indices)
 
 
-def open_frames(path: str | Path) -> Frames:
-    """A video file, a folder of frames, or one image."""
-    path = Path(path).expanduser()
+Frames = FrameFiles | VideoFile | FrameArray
+VideoLike = str | Path | np.ndarray | Frames
+
+
+def frame_size(frames: Iterable[np.ndarray]) -> tuple[int, int]:
+    height, width = next(iter(frames)).shape[:2]
+    return height, width
+
+
+def timed_frames(frames: Frames) -> Iterator[tuple[np.ndarray, float, float]]:
+    """Each with its start and its duration, in seconds."""
+    if not isinstance(frames, VideoFile):
+        yield from ((frame, t / PLAIN_RATE, 1 / PLAIN_RATE) for t, frame in enumerate(frames))
+        return
+    end = 0.0
+    for frame, first in frames.decode():
+        start = end if frame.time is None else frame.time
+        duration = float((frame.duration or 0) * (frame.time_base or 0)) or 1 / PLAIN_RATE
+        yield _upright(frame, first), start, duration
+        end = start + duration
+
+
+def open_video(video: VideoLike) -> Frames:
+    """A video file, a folder of frames, one image, or uint8 RGB [T, height, width, 3]."""
+    if isinstance(video, Frames):
+        return video
+    if not isinstance(video, str | os.PathLike):
+        return FrameArray(np.asarray(video))
+    path = Path(video).expanduser()
     if not path.exists():
         raise UserError(f"There is no file or folder {path}.")
     if path.is_file() and is_image_name(path.name):
@@ -166,19 +224,23 @@ def open_frames(path: str | Path) -> Frames:
     if not len(frames):
         raise UserError(f"The folder {path} holds no images. Give a video, or a folder of frames.")
     check_extent(path, len(frames), (0, 0))
-    # Frames share a naming pattern. A poster or a thumbnail among them does not.
-    patterns = [re.sub("[0-9]+", "#", name.lower()) for name in frames.names]
-    usual, count = Counter(patterns).most_common(1)[0]
+    return replace(frames, names=without_strays(path, frames.names))
+
+
+def without_strays(folder: Path, names: Sequence[str]) -> tuple[str, ...]:
+    """Frames share a naming pattern. A poster or a thumbnail among them does not."""
+    patterns = {name: re.sub("[0-9]+", "#", name.lower()) for name in names}
+    usual, count = Counter(patterns.values()).most_common(1)[0]
     if "#" not in usual or count < 2:
-        return frames
-    strays = [name for name, p in zip(frames.names, patterns, strict=True) if p != usual]
-    if numbered := [name for name in strays if re.search("[0-9]", name)]:
-        example = frames.names[patterns.index(usual)]
-        raise UserError(
-            f"{path} mixes images named like {example} and like {numbered[0]}. "
-            "Keep only the frames of one video in it."
-        )
-    return replace(frames, names=tuple(name for name in frames.names if name not in strays))
+        return tuple(names)
+    kept = tuple(name for name in names if patterns[name] == usual)
+    for name, pattern in patterns.items():
+        if pattern != usual and "#" in pattern:
+            raise UserError(
+                f"{folder} mixes images named like {kept[0]} and like {name}. "
+                "Keep only the frames of one video in it."
+            )
+    return kept
 
 
 @contextmanager
@@ -199,3 +261,7 @@ def _video_stream(path: Path) -> Iterator[Any]:
 def _upright(frame: av.VideoFrame, first: av.VideoFrame) -> np.ndarray:
     image = frame.to_ndarray(format="rgb24", width=first.width, height=first.height)
     return np.ascontiguousarray(np.rot90(image, round(first.rotation / 90)))
+
+
+def _counted(length: int) -> list[str]:
+    return [f"{t:05d}" for t in range(length)]

@@ -73,8 +73,13 @@ def file_name(text: str) -> str:
 
 
 @contextmanager
-def staged(folder: Path, names: list[str], overwrite: bool) -> Iterator[Path]:
+def staged(
+    folder: Path, names: list[str], overwrite: bool, inputs: Iterable[Path] = ()
+) -> Iterator[Path]:
     """A hidden folder to write these in. They move into `folder`, in order, once all exist."""
+    for path in inputs:
+        if any(path.resolve().is_relative_to((folder / name).resolve()) for name in names):
+            raise UserError(f"The output would replace the input {path}. Choose another --output.")
     if not overwrite and (taken := [name for name in names if (folder / name).exists()]):
         raise UserError(f"{folder / taken[0]} exists. Choose another --output, or add --overwrite.")
     try:

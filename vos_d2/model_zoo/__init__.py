@@ -4,6 +4,8 @@ from pathlib import Path
 
 from ..errors import UserError
 
+DEFAULTS = {"TQF": "tqf_shapes", "DMA": "dma_shapes"}  # of the predictors and commands
+
 _HERE = Path(__file__).parent
 
 

@@ -25,9 +25,12 @@ class Painter:
         enlarged, corner = box
         return encode_box(enlarged.max(0).T > 0, corner, self.size)
 
+    def each(self, logits: Tensor) -> list[Rle | None]:
+        return [self.union(one[None]) for one in logits]
+
     def rivals(self, logits: Tensor, weights: Tensor) -> list[Rle | None]:
         """A pixel that several claim goes to the highest probability times weight [K]."""
-        codes = [self.union(each[None]) for each in logits]
+        codes = self.each(logits)
         shown = [code for code in codes if code]
         overlap = len(shown) > 1 and coco_mask.area(shown).sum() > coco_mask.area(
             coco_mask.merge(shown)

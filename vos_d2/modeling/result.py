@@ -1,8 +1,10 @@
 from dataclasses import dataclass
-
-from torch import Tensor
+from typing import TYPE_CHECKING
 
 from ..data.masks import MaskSequence
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,6 @@ class Result:
     found: bool
 
 
-def refuse_nan(scores: Tensor) -> None:
+def refuse_nan(scores: "Tensor") -> None:
     if scores.isnan().any():  # would otherwise pass for "not found"
         raise FloatingPointError("The model's scores are NaN: its weights are damaged.")
