@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import shutil
 import sys
@@ -8,6 +9,7 @@ import miniatures
 import numpy as np
 import pytest
 import torch
+from detectron2.utils.logger import setup_logger
 from PIL import Image
 from scipy.io import savemat
 from vos_tools import train_net
@@ -45,7 +47,10 @@ def call(monkeypatch):
         monkeypatch.setattr(sys, "argv", [tool.__name__, *map(str, arguments)])
         tool.main()
 
-    return call
+    yield call
+    setup_logger.cache_clear()
+    for name in ("detectron2", "vos_d2"):  # they hold this test's streams
+        logging.getLogger(name).handlers.clear()
 
 
 @pytest.fixture

@@ -136,7 +136,12 @@ def ytvis(root):
         videos.append({"id": number, "file_names": [f"v{number}/{stem}.jpg" for stem in STEMS]})
         masks = [None, encode_mask(labels(1) == 1), encode_mask(labels(2) == 1)]
         annotations.append(
-            {"video_id": number, "category_id": 1 + number % 4, "segmentations": masks}
+            {
+                "id": number,
+                "video_id": number,
+                "category_id": 1 + number % 4,
+                "segmentations": masks,
+            }
         )
     categories = [{"id": number, "name": f"kind{number}"} for number in range(1, 5)]
     write(

@@ -28,6 +28,7 @@ def mask_path(masks: Tensor, times: Tensor) -> Tensor:
         for profile in (masks.sum(-2), masks.sum(-1))
     )
     unit = min(masks.shape[-2:]) / 6
-    path = resample(torch.stack([x / unit, y / unit, 4 * areas.log1p()], -1), times, areas).float()
+    with torch.autocast(masks.device.type, enabled=False):  # small changes of large values
+        path = resample(torch.stack([x / unit, y / unit, 4 * areas.log1p()], -1), times, areas)
     [rates] = torch.gradient(path, spacing=4 / COURSE_STEPS, dim=-2)
     return torch.cat([path - path.mean(-2, keepdim=True), rates], -1)

@@ -23,6 +23,7 @@ class MatchingScore(nn.Module):
 
     def opinions(self, first: Prototypes, second: Prototypes) -> Tensor:
         """Logits [..., up to 3]. The leading dimensions of the two broadcast."""
+        first, second = first.map(Tensor.float), second.map(Tensor.float)  # 0 / 0 in float16
         similarities = [F.cosine_similarity(first.cls, second.cls, -1)]
         if self.aligned:
             similarities.append(F.cosine_similarity(first.course, second.course, -1).mean(-1))

@@ -32,7 +32,7 @@ class Index:
     encoder: str  # names the weights and settings, so that one file can serve several
 
     def stamps(self) -> dict[str, str]:
-        return {name: stamp for name, stamp in self._select("stamp")}
+        return dict(self._select("stamp"))
 
     def movers(self) -> dict[str, np.ndarray]:
         return {name: np.load(io.BytesIO(data)) for name, data in self._select("movers")}

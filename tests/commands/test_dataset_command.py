@@ -1,6 +1,5 @@
 import json
 import shutil
-import sys
 import zipfile
 
 import numpy as np
@@ -15,15 +14,14 @@ pytestmark = pytest.mark.usefixtures("benchmarks")
 
 
 @pytest.fixture
-def command(monkeypatch, capsys):
+def command(call, capsys):
     def command(*arguments, status=0):
-        monkeypatch.setattr(sys, "argv", ["dataset.py", *map(str, arguments)])
         capsys.readouterr()
         if status:
             with pytest.raises(SystemExit, match=str(status)):
-                dataset.main()
+                call(dataset, *arguments)
         else:
-            dataset.main()
+            call(dataset, *arguments)
         printed = capsys.readouterr()
         return printed.out + printed.err
 

@@ -201,7 +201,7 @@ def test_steps_that_are_not_finite(job, tmp_path, run, monkeypatch, capsys):
 def test_a_damaged_video_is_passed_over_in_training_only(job, tmp_path, run, capsys, monkeypatch):
     job.data, warnings = shutil.copytree(job.data, tmp_path / "data"), []
     monkeypatch.setattr("vos_d2.engine.step.logger.warning", warnings.append)
-    for video in sorted(job.data.glob("*/*/"))[:: 3 if job.config == "tqf_tiny" else 12]:
+    for video in sorted(job.data.glob("*/*/"))[:: 3 if job.config == "tqf_tiny" else 13]:
         for frame in video.iterdir():
             frame.write_text("damaged")
     more = "SOLVER.MAX_ITER 8 SOLVER.IMS_PER_BATCH 2"

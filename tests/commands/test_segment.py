@@ -78,7 +78,8 @@ def test_sentences_give_the_same_masks_through_every_interface(tqf, shapes_folde
 
 
 def test_examples_give_the_same_masks_through_every_interface(dma, motions_folder, tmp_path, call):
-    [episode] = next(iter(DMATrainer.build_test_loader(dma.cfg, str(motions_folder))))
+    episodes = (e for [e] in DMATrainer.build_test_loader(dma.cfg, str(motions_folder)))
+    episode = next(e for e in episodes if any(e["truth"][0].codes))
     [expected], trial = dma.model([episode]), episode["trial"].episode
     prompts = []
     for n, (shot,) in enumerate(way.shots for way in trial.ways):
@@ -126,7 +127,7 @@ def test_the_shortest_videos_at_an_odd_size(tqf, dma, length):
         assert result.masks.shape == masks.shape and 0 <= result.score <= 1
 
 
-@pytest.mark.parametrize("mark", [Click(83, 19), Box(68, 4, 98, 34)])
+@pytest.mark.parametrize("mark", [Click(62, 19), Box(47, 4, 78, 34)])
 def test_a_click_or_a_box_is_spread_over_the_clip(mark):
     frames, truth = drifting(3)
     masks = spread(mark, FrameArray(frames), 1, torch.device("cpu"))

@@ -23,8 +23,13 @@ def flatten(node: CfgNode, prefix: str = "") -> dict[str, Any]:
         if isinstance(value, CfgNode):
             flat |= flatten(value, f"{prefix}{key}.")
         else:
-            flat[f"{prefix}{key}"] = list(value) if isinstance(value, tuple) else value
+            flat[f"{prefix}{key}"] = _listed(value)
     return flat
+
+
+def _listed(value: Any) -> Any:
+    """As it comes back from YAML, which has no tuples."""
+    return [_listed(part) for part in value] if isinstance(value, tuple | list) else value
 
 
 def changed_settings(checkpoint: dict[str, Any], cfg: CfgNode, path: object) -> dict[str, Any]:
