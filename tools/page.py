@@ -73,8 +73,10 @@ class Workbench:
 
 def show_frame(clip: str | None, frame: float | None) -> tuple[np.ndarray | None, None, str]:
     try:
-        frames = open_video(clip) if clip else None
-        return frames and next(frames.read([_clamped(frame, len(frames))])), None, ""
+        if not clip:
+            return None, None, ""
+        frames = open_video(clip)
+        return next(frames.read([_clamped(frame, len(frames))])), None, ""
     except UserError as error:
         return None, None, str(error)
 

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from .config import load_config, read_config_file
 from .data.fitted import FittedFrames
 from .data.video import VideoLike, open_video
-from .engine.device import check_device
+from .engine.device import check_device, keep_freed_memory
 from .engine.loading import find_weights, load_trained
 from .errors import UserError
 from .modeling.cache import FeatureCache
@@ -48,6 +48,7 @@ class Predictor:
         kind = type(self)
         self.cfg = load_config(kind.add_config, kind.check_config, path, list(map(str, settings)))
         check_device(self.cfg.MODEL.DEVICE)
+        keep_freed_memory()
         self.model: Any = load_trained(self.cfg, path)
         self.sides = self.cfg.INPUT.MIN_SIZE_TEST, self.cfg.INPUT.MAX_SIZE_TEST
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,8 @@ def _parse(text: str) -> Click | Box:
     count, numbers = 2 if kind == "click" else 4, re.split(r"[,;\s]+", rest.strip())
     try:
         [frame] = map(int, numbers[count:] or ["0"])
-        return (Click if kind == "click" else Box)(*map(float, numbers[:count]), frame=frame)  # type: ignore[misc]
+        make: Any = Click if kind == "click" else Box
+        return make(*map(float, numbers[:count]), frame=frame)
     except (TypeError, ValueError) as error:
         raise UserError(
             f"Cannot read '{text}'. Write click:X,Y[,FRAME] or box:LEFT,TOP,RIGHT,BOTTOM[,FRAME]."

@@ -6,6 +6,8 @@ from functools import partial
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from vos_d2.ops.convolution import convolve
+
 
 def per_frame(function: Callable[[Tensor], Tensor], maps: Tensor) -> Tensor:
     """Apply a function of images [B, C, h, w]. Nothing is copied: they are channels-last."""
@@ -27,7 +29,7 @@ class FrameConvolution(nn.Conv2d):
         nn.init.kaiming_uniform_(self.weight, nonlinearity="relu")
 
     def forward(self, maps: Tensor) -> Tensor:
-        return per_frame(super().forward, maps)
+        return per_frame(partial(convolve, self, weight=self.weight, bias=self.bias), maps)
 
 
 class TimeConvolution(nn.Conv2d):

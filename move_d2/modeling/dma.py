@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from vos_d2.config import switches
 from vos_d2.modeling.backbones import build_pretrained_backbone, is_temporal
 from vos_d2.modeling.cache import FeatureCache
+from vos_d2.modeling.convolution import speed_up_convolutions
 from vos_d2.modeling.frames import Normalizer
 from vos_d2.modeling.precision import autocast
 from vos_d2.modeling.result import Result
@@ -139,10 +140,11 @@ def _build_network(cfg: CfgNode, departures: Departures) -> MotionAppearanceNetw
         extractor = PlainFeatures(dim, motion_dim)
     moves = extractor is not None
     backbone = build_pretrained_backbone(cfg)
+    pyramid = FPN(backbone, list(backbone.output_shape()), dim, cfg.MODEL.FPN.NORM)
     return MotionAppearanceNetwork(
         encoder=ClipEncoder(
             normalizer=Normalizer(cfg.MODEL.PIXEL_MEAN, cfg.MODEL.PIXEL_STD),
-            pyramid=FPN(backbone, list(backbone.output_shape()), dim, cfg.MODEL.FPN.NORM),
+            pyramid=speed_up_convolutions(pyramid),
             motion_extractor=extractor,
             temporal=is_temporal(cfg),
         ),

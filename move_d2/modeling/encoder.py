@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vos_d2.modeling.frames import Normalizer
+from vos_d2.modeling.frames import Normalizer, frames_at_once
 
 from .convolutions import FrameConvolution, ResidualBlock, halve_size
 
@@ -63,7 +63,9 @@ class ClipEncoder(nn.Module):
 
     def forward(self, frames: Tensor, times: Tensor) -> ClipFeatures:
         """frames: uint8 RGB [V, T, 3, height, width]."""
-        batches = frames if self.temporal else [frames.flatten(0, 1)]
+        flat = frames.flatten(0, 1)
+        together = len(flat) if self.training else frames_at_once(flat, len(flat), temporal=False)
+        batches = frames if self.temporal else flat.split(together)
         pyramids = [self.pyramid(self.normalizer(batch)).values() for batch in batches]
         joined = [
             maps[0] if len(maps) == 1 else torch.cat(maps) for maps in zip(*pyramids, strict=True)

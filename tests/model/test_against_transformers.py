@@ -13,7 +13,7 @@ from tqf_d2.trainer import TQFTrainer
 from vos_d2.errors import UserError
 from vos_d2.modeling.backbones import build_pretrained_backbone
 from vos_d2.modeling.losses import SetLoss, pairwise_mask_losses
-from vos_d2.modeling.pixel_decoder import build_pixel_decoder
+from vos_d2.modeling.pixel_decoder import PixelDecoder
 
 
 @pytest.fixture(autouse=True)
@@ -24,17 +24,17 @@ def seeded():
 @torch.no_grad()
 def test_pixel_decoder_at_full_width():
     channels = [256, 512, 1024, 2048]
-    ours = build_pixel_decoder(channels, dim=256, heads=8, layers=6, feedforward_dim=1024).eval()
+    ours = PixelDecoder(channels, dim=256, heads=8, layers=6, feedforward_dim=1024).eval()
     for parameter in ours.parameters():  # offsets and attention weights start at zero
         parameter += 0.02 * torch.randn_like(parameter)
     reference = theirs.Mask2FormerPixelDecoder(Mask2FormerConfig(), channels).eval()
     reference.load_state_dict(ours.state_dict())
     features = [torch.randn(2, c, 24 >> i, 40 >> i) for i, c in enumerate(channels)]
-    actual, expected = ours(features), reference(features)
+    (levels, pixels), expected = ours(features), reference(features)
     difference = max(
         (a - b).abs().max().item()
         for a, b in zip(
-            [actual.mask_features, *actual.multi_scale_features],
+            [pixels, *levels],
             [expected.mask_features, *expected.multi_scale_features],
             strict=True,
         )

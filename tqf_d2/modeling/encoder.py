@@ -41,9 +41,8 @@ class VideoEncoder(nn.Module):
         """frames: uint8 RGB [T, 3, height, width]."""
         images = self.normalizer(frames)
         features = list(self.backbone(images).values())
-        # Its narrow GroupNorms are up to 50 times slower on channels-last input on the CPU.
-        decoded = self.pixel_decoder([maps.contiguous() for maps in features])
-        *levels, pixels = map(self._locate, [*decoded.multi_scale_features, decoded.mask_features])
+        levels, pixels = self.pixel_decoder(features)
+        *levels, pixels = map(self._locate, [*levels, pixels])
         return VideoFeatures(features[::-1], levels, pixels, F.avg_pool2d(images, MASK_STRIDE))
 
     def named_features(self, frames: Tensor) -> dict[str, Tensor]:
@@ -57,4 +56,4 @@ class VideoEncoder(nn.Module):
         if self.position is None:
             return maps
         code = sine_code(pixel_centres(maps.shape[2], maps.shape[3], maps.device))
-        return maps + (code @ self.position).permute(2, 0, 1).contiguous()
+        return maps + (code @ self.position).permute(2, 0, 1)

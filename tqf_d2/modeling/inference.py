@@ -16,7 +16,7 @@ from torch import Tensor
 
 from vos_d2.data.masks import MaskSequence, Rle
 from vos_d2.modeling.cache import FeatureCache
-from vos_d2.modeling.frames import cut_windows
+from vos_d2.modeling.frames import cut_windows, frames_at_once
 from vos_d2.modeling.painting import Painter
 from vos_d2.modeling.result import Result, refuse_nan
 from vos_d2.modeling.spill import LogitStore
@@ -54,6 +54,7 @@ class Segmenter:
     threshold: float
     window: int
     frames_per_pass: int
+    temporal: bool  # the backbone looks across frames
     sentences_per_pass: int
 
     @torch.no_grad()
@@ -92,7 +93,8 @@ class Segmenter:
         def remember(key: Hashable, make: Callable[[], Any]) -> Any:
             return cache.get((start, key), make) if cache else make()
 
-        passes, pixels = network.infer(clip, texts, self.frames_per_pass, remember)
+        together = frames_at_once(clip, self.frames_per_pass, self.temporal)
+        passes, pixels = network.infer(clip, texts, together, remember)
         fields = zip(*(vars(candidates).values() for candidates in passes), strict=True)
         logits, embeddings, identities, presence = map(torch.cat, fields)
         refuse_nan(logits)

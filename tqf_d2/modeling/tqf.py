@@ -10,10 +10,10 @@ from transformers import AutoModel
 
 from vos_d2.config import switches
 from vos_d2.modeling.backbones import build_pretrained_backbone, is_temporal
-from vos_d2.modeling.frames import TEMPORAL_WINDOW, Normalizer
+from vos_d2.modeling.frames import Normalizer
 from vos_d2.modeling.hub import from_hub
 from vos_d2.modeling.losses import SetLoss
-from vos_d2.modeling.pixel_decoder import build_pixel_decoder
+from vos_d2.modeling.pixel_decoder import PixelDecoder
 from vos_d2.modeling.precision import autocast
 from vos_d2.weights.mask2former import Pretrained
 from vos_d2.weights.names import load_exactly
@@ -61,9 +61,6 @@ class TQF(nn.Module):
     def from_config(cls, cfg: CfgNode) -> dict[str, Any]:
         model, loss = cfg.MODEL.TQF, cfg.MODEL.TQF.LOSS
         departures, parts = switches(Departures, model.DEPARTURES), switches(Parts, model.PARTS)
-        passes = model.TEST.FRAMES_PER_PASS
-        if is_temporal(cfg):  # whole windows, or this setting would change the features
-            passes += -passes % TEMPORAL_WINDOW
         return {
             "network": _build_network(cfg, departures, parts),
             "criterion": Criterion(
@@ -79,7 +76,8 @@ class TQF(nn.Module):
             "segmenter": Segmenter(
                 threshold=model.TEST.THRESHOLD,
                 window=model.TEST.WINDOW,
-                frames_per_pass=passes,
+                frames_per_pass=model.TEST.FRAMES_PER_PASS,
+                temporal=is_temporal(cfg),
                 sentences_per_pass=model.TEST.SENTENCES_PER_PASS,
             ),
         }
@@ -155,7 +153,7 @@ def _build_network(cfg: CfgNode, departures: Departures, parts: Parts) -> Triple
     return TripleQueryFormer(
         encoder=VideoEncoder(
             backbone=backbone,
-            pixel_decoder=build_pixel_decoder(
+            pixel_decoder=PixelDecoder(
                 channels,
                 **width,
                 layers=model.PIXEL_DECODER_LAYERS,

@@ -1,5 +1,7 @@
 """Say so when a GPU is present but will not be used. Also runs as a script, after set-up."""
 
+import ctypes
+import platform
 import shutil
 import subprocess
 import sys
@@ -7,6 +9,8 @@ import sys
 import torch
 
 from ..errors import UserError
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 def check_device(device: str) -> None:
@@ -21,6 +25,14 @@ def check_device(device: str) -> None:
             if torch.version.cuda
             else "This PyTorch was built without CUDA. See docs/install.md."
         )
+
+
+def keep_freed_memory() -> None:
+    """glibc hands freed maps back to the system, and faulting them in again can double a step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it allows
+        mallopt(M_TRIM_THRESHOLD, 2**30)
 
 
 def _driver_lists_a_gpu() -> bool:

@@ -10,12 +10,13 @@ from detectron2.utils.env import seed_all_rng
 from detectron2.utils.logger import setup_logger
 
 from ..errors import UserError
-from .device import check_device
+from .device import check_device, keep_freed_memory
 
 
 def set_up_run(cfg: CfgNode, args: argparse.Namespace) -> None:
     """Like `default_setup`, without its pages of output."""
     check_device(cfg.MODEL.DEVICE)
+    keep_freed_memory()
     output = Path(cfg.OUTPUT_DIR)
     try:
         output.mkdir(parents=True, exist_ok=True)

@@ -25,7 +25,7 @@ RECOMPUTED_LAYERS = {
     "BottleneckBlock",
     "SwinLayer",
     "SwinTransformerBlock",
-    "Mask2FormerPixelDecoderEncoderLayer",
+    "DeformableLayer",
     "ResidualBlock",
 }
 

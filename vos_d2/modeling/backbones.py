@@ -15,6 +15,7 @@ from ..errors import UserError
 from ..weights.mask2former import Pretrained
 from ..weights.names import load_exactly
 from ..weights.sources import read_pretrained
+from .convolution import speed_up_convolutions
 from .hub import leave_out_of_checkpoints
 from .swin import STAGES, VideoSwin
 
@@ -49,6 +50,7 @@ def build_pretrained_backbone(cfg: CfgNode) -> Backbone:
     if cfg.MODEL.BACKBONE.NAME not in BACKBONE_REGISTRY:
         raise UserError(f"No backbone '{cfg.MODEL.BACKBONE.NAME}'. See docs/configuration.md.")
     backbone = build_backbone(cfg)
+    speed_up_convolutions(backbone)
     backbone.pretrained = []
     if cfg.MODEL.BACKBONE.WEIGHTS:
         load_backbone(backbone, read_pretrained(cfg.MODEL.BACKBONE.WEIGHTS), cfg)

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 MASK_STRIDE = 4
 COARSEST_STRIDE = 32
 TEMPORAL_WINDOW = 8  # frames that a video backbone sees together
+CACHED_PIXELS = 2**18
 
 
 def pad_frames(frames: Tensor) -> Tensor:
@@ -54,3 +55,14 @@ def cut_windows(frames: Iterable[Tensor], window: int) -> Iterator[tuple[Tensor,
         yield stack_frames(waiting[:half]), False
         del waiting[:half]
     yield stack_frames(waiting), True
+
+
+def frames_at_once(frames: Tensor, most: int, temporal: bool) -> int:
+    """How many of [T, 3, height, width] to encode together.
+
+    A video backbone needs whole windows. A CPU is fastest while the maps fit its cache.
+    """
+    if temporal:
+        return most + -most % TEMPORAL_WINDOW
+    fitting = max(1, CACHED_PIXELS // frames[0, 0].numel())
+    return min(most, fitting) if frames.is_cpu else most

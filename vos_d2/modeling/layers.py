@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -24,6 +25,13 @@ def start_small(linear: nn.Linear) -> nn.Linear:
     for parameter in linear.parameters():
         parameter.data *= 0.1
     return linear
+
+
+def group_norm(maps: Tensor, norm: Any) -> Tensor:
+    """`norm(maps)`, channels last. On that layout, the CPU is very slow with narrow groups."""
+    if maps.is_cpu and norm.num_channels < 8 * norm.num_groups:
+        maps = maps.contiguous()
+    return norm(maps).contiguous(memory_format=torch.channels_last)
 
 
 SINE_WIDTH = 16

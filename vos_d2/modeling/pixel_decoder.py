@@ -1,74 +1,110 @@
-"""Mask2Former's pixel decoder: transformers' module, running on our deformable attention."""
+"""Mask2Former's pixel decoder: transformers' parameters, on our deformable attention.
+
+The forward passes are ours, to keep every map channels-last and to copy none.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn import functional as F
 from transformers import Mask2FormerConfig
 from transformers.models.mask2former.modeling_mask2former import (
     Mask2FormerPixelDecoder,
+    Mask2FormerPixelDecoderEncoderLayer,
     Mask2FormerPreTrainedModel,
 )
 
 from ..ops import ms_deform_attn
-from .layers import pixel_centres
+from ..ops.convolution import convolve
+from .layers import group_norm, pixel_centres
+
+POINTS = 4  # for each head and level
+CACHED_FEATURES = 2**21  # of the hidden layer at a time, so that they stay in the CPU's cache
 
 
-class DeformableSelfAttention(nn.Module):
-    """Stands in for transformers' layer, and takes over its parameters under the same names."""
+@dataclass(frozen=True)
+class Layout:
+    """Of the joined levels, whose V positions are the queries."""
 
-    def __init__(self, original: Any) -> None:
-        super().__init__()
-        self.heads = original.n_heads
-        self.sampling_offsets = original.sampling_offsets
-        self.attention_weights = original.attention_weights
-        self.value_proj = original.value_proj
-        self.output_proj = original.output_proj
+    shapes: list[tuple[int, int]]
+    position: Tensor  # [V, C]
+    # Spelt out per head and point, so that the CPU vectorises along more than (x, y).
+    centres: Tensor  # [V, H * L * P * 2]
+    pixel: Tensor  # [H * L * P * 2]: its width and height, as shares of its level
 
-    def forward(
-        self,
-        hidden_states: Tensor,
-        position_embeddings: Tensor,
-        spatial_shapes_list: list[tuple[int, int]],
-        **unused: Any,
-    ) -> tuple[Tensor, Tensor]:
-        shapes, device = spatial_shapes_list, hidden_states.device
-        queries = hidden_states + position_embeddings
-        weights = self.attention_weights(queries).unflatten(-1, (self.heads, -1)).softmax(-1)
-        weights = weights.unflatten(-1, (len(shapes), -1))
-        offsets = self.sampling_offsets(queries).view(*weights.shape, 2)
 
-        # The caller's reference points follow autocast, and in bf16 miss by up to 0.75 pixels.
-        centres = torch.cat([pixel_centres(*shape, device).flatten(0, 1) for shape in shapes])
-        pixel = torch.tensor([[[1 / width, 1 / height]] for height, width in shapes], device=device)
-        # Spelt out per head and point, so that the CPU vectorises along more than (x, y).
-        layout = offsets.shape[2:]
-        locations = torch.addcmul(
-            centres.repeat(1, layout.numel() // 2),
-            offsets.flatten(2).float(),
-            pixel.expand(layout).flatten(),
+class DeformableLayer(Mask2FormerPixelDecoderEncoderLayer):
+    def forward(self, tokens: Tensor, layout: Layout) -> Tensor:
+        tokens = self.self_attn_layer_norm(self._attend(tokens, layout).add_(tokens))
+        if not tokens.is_cpu or torch.is_grad_enabled():
+            return self._feed_forward(tokens)
+        parts = tokens.flatten(0, 1).split(CACHED_FEATURES // self.fc1.out_features)
+        return torch.cat([*map(self._feed_forward, parts)]).view(tokens.shape)
+
+    def _feed_forward(self, tokens: Tensor) -> Tensor:
+        return self.final_layer_norm(self.fc2(self.fc1(tokens).relu_()).add_(tokens))
+
+    def _attend(self, tokens: Tensor, layout: Layout) -> Tensor:
+        attention, queries = self.self_attn, tokens + layout.position.to(tokens.dtype)
+        heads, levels = attention.n_heads, len(layout.shapes)
+        weights = attention.attention_weights(queries).unflatten(-1, (heads, -1)).softmax(-1)
+        weights = weights.unflatten(-1, (levels, -1))
+        # In bfloat16, a location would miss by up to 0.75 pixels.
+        offsets = attention.sampling_offsets(queries).float()
+        locations = torch.addcmul(layout.centres, offsets, layout.pixel).view(*weights.shape, 2)
+        value = attention.value_proj(tokens).unflatten(-1, (heads, -1))
+        return attention.output_proj(ms_deform_attn(value, layout.shapes, locations, weights))
+
+
+class PixelDecoder(Mask2FormerPixelDecoder):
+    def __init__(
+        self, channels: Sequence[int], *, dim: int, heads: int, layers: int, feedforward_dim: int
+    ) -> None:
+        """channels: of the backbone's features at strides 4, 8, 16 and 32."""
+        config = Mask2FormerConfig(
+            feature_size=dim,
+            mask_feature_size=dim,
+            num_attention_heads=heads,
+            encoder_layers=0,
+            encoder_feedforward_dim=feedforward_dim,
         )
+        super().__init__(config, list(channels))
+        self.encoder.layers.extend(DeformableLayer(config) for _ in range(layers))
+        # Outside a whole Mask2Former nothing does this, and `level_embed` would be raw memory.
+        self.apply(Mask2FormerPreTrainedModel(config)._init_weights)
 
-        value = self.value_proj(hidden_states).unflatten(-1, (self.heads, -1))
-        attended = ms_deform_attn(value, shapes, locations.view_as(offsets), weights)
-        return self.output_proj(attended), weights
+    def forward(self, features: Sequence[Tensor]) -> tuple[list[Tensor], Tensor]:
+        """The levels at strides 32, 16 and 8, and the pixel features at stride 4."""
+        coarse = features[:0:-1]
+        projected = map(_normed, self.input_projections, coarse)
+        tokens = torch.cat([maps.flatten(2).mT for maps in projected], 1)
+        layout = self._layout([maps.shape[2:] for maps in coarse], tokens.device)
+        for layer in self.encoder.layers:
+            tokens = layer(tokens, layout)
+        parts = tokens.split([height * width for height, width in layout.shapes], 1)
+        levels = [
+            part.contiguous().unflatten(1, shape).permute(0, 3, 1, 2)
+            for part, shape in zip(parts, layout.shapes, strict=True)
+        ]
+        enlarged = F.interpolate(levels[-1], features[0].shape[2:], mode="bilinear")
+        fused = _normed(self.layer_1, enlarged.add_(_normed(self.adapter_1, features[0])))
+        return levels, self.mask_projection(fused.relu_())
+
+    def _layout(self, shapes: list[Any], device: torch.device) -> Layout:
+        positions = [
+            self.position_embedding((1, 1, *shape), device, torch.float32)[0].flatten(1).T + embed
+            for shape, embed in zip(shapes, self.level_embed, strict=True)
+        ]
+        centres = torch.cat([pixel_centres(h, w, device).flatten(0, 1) for h, w in shapes])
+        pixel = torch.tensor([[[1 / width, 1 / height]] for height, width in shapes], device=device)
+        pixel = pixel.expand(self.config.num_attention_heads, -1, POINTS, -1).flatten()
+        return Layout(shapes, torch.cat(positions), centres.repeat(1, len(pixel) // 2), pixel)
 
 
-def build_pixel_decoder(
-    backbone_channels: Sequence[int], *, dim: int, heads: int, layers: int, feedforward_dim: int
-) -> nn.Module:
-    """A decoder for backbone features at strides 4, 8, 16 and 32."""
-    config = Mask2FormerConfig(
-        feature_size=dim,
-        mask_feature_size=dim,
-        num_attention_heads=heads,
-        encoder_layers=layers,
-        encoder_feedforward_dim=feedforward_dim,
-    )
-    decoder = Mask2FormerPixelDecoder(config, list(backbone_channels))
-    # Outside a whole Mask2Former nothing does this, and `level_embed` would be raw memory.
-    decoder.apply(Mask2FormerPreTrainedModel(config)._init_weights)
-    for layer in decoder.encoder.layers:
-        layer.self_attn = DeformableSelfAttention(layer.self_attn)
-    return decoder
+def _normed(block: Any, maps: Tensor) -> Tensor:
+    """A block's convolution and GroupNorm."""
+    layer, norm = block[0], block[1]
+    return group_norm(convolve(layer, maps, layer.weight, layer.bias), norm)

@@ -62,12 +62,12 @@ def _read_listing(path: Path) -> dict[str, list[tuple[list[str], list[Any]]]]:
 
 def _from_pngs(path: Path, label: Label, frames: Frames, size: Size) -> dict[str, Track]:
     files = mask_files(path)
-    values = {name: _value(name, path) for name in label.objects} or {ANY_OBJECT: None}
+    values = {name: name and _value(name, path) for name in label.objects or [ANY_OBJECT]}
     tracks: dict[str, Track] = {name: {} for name in values}
     for t, file in zip(match_frames([f.stem for f in files], frames, path), files, strict=True):
         labels = read_labels(file, size)
         for name, value in values.items():
-            mask = labels != 0 if value is None else labels == np.int64(value)
+            mask = labels != 0 if name == ANY_OBJECT else labels == np.int64(value)
             tracks[name][t] = encode_mask(mask) if mask.any() else None
     return tracks
 
