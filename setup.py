@@ -9,7 +9,11 @@ setup(
     version="0.1.0",
     description="Find objects in video by how they move: a Detectron2 project extension",
     python_requires=">=3.10",
-    packages=[*find_packages(include=["vos_d2*", "tqf_d2*", "move_d2*"]), "vos_tools"],
+    packages=[
+        *find_packages(include=["vos_d2*", "tqf_d2*", "move_d2*"]),
+        "vos_tools",
+        "vos_tools.timing",
+    ],
     package_dir={"vos_tools": "tools"},  # Detectron2 already installs a package called `tools`
     package_data={"vos_d2.model_zoo": ["configs/**/*.yaml", "checkpoints/*.pth"]},
     # Detectron2 is not on PyPI, and has to match the PyTorch that is already installed.

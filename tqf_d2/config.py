@@ -10,6 +10,7 @@ from vos_d2.config import (
 from vos_d2.errors import UserError
 
 from .modeling import tqf  # noqa: F401 (registers the meta-architecture)
+from .modeling.assembly import Sizes
 from .modeling.departures import Departures, Parts
 
 
@@ -19,22 +20,10 @@ def add_tqf_config(cfg: CfgNode) -> None:
     cfg.INPUT.SENTENCES_PER_CLIP = 1
     cfg.TEST.SAVE_MASKS = False  # they are always saved where the true ones are withheld
 
-    model = cfg.MODEL.TQF = CfgNode()
+    model = cfg.MODEL.TQF = switch_keys(Sizes)
     model.TEXT_ENCODER = "FacebookAI/roberta-base"  # a hub name or a folder; always frozen
     model.TEXT_LAYERS = 0  # use only its first layers; 0: all
 
-    model.DIM = 256
-    model.HEADS = 8
-    model.PIXEL_DECODER_LAYERS = 6
-    model.PIXEL_DECODER_FEEDFORWARD_DIM = 1024
-    model.FRAME_DECODER_LAYERS = 9
-    model.FEEDFORWARD_DIM = 2048
-    model.APPEARANCE_QUERIES = 16
-    model.INTRA_FRAME_QUERIES = 8
-    model.INTER_FRAME_QUERIES = 8
-    model.TOP_K = 8
-    model.TRACKER = "lucas_kanade"  # or "cotracker3"
-    model.TRACKER_GRID = 16  # points along the frame's shorter side
     model.DEPARTURES = switch_keys(Departures)
     model.PARTS = switch_keys(Parts)
 

@@ -31,6 +31,8 @@ def add_video_config(cfg: CfgNode) -> None:
     cfg.MODEL.SWIN = CfgNode({"EMBED_DIM": 96, "DEPTHS": [2, 2, 6, 2], "NUM_HEADS": [3, 6, 12, 24]})
     cfg.MODEL.SWIN.WINDOW_SIZE = 7
     cfg.MODEL.SWIN.DROP_PATH_RATE = 0.2
+    cfg.MODEL.DINO = CfgNode({"WEIGHTS": "facebook/dinov2-small", "DETAIL_CHANNELS": 24})
+    cfg.FEATURE_STORE = CfgNode({"DIR": "", "GIGABYTES": 20.0})  # of a frozen DINOv2's features
 
     cfg.INPUT.FRAMES_PER_CLIP = 8
     cfg.INPUT.SAMPLING_WINDOW = 0  # a clip is drawn from this many frames in a row; 0: all
@@ -68,7 +70,8 @@ def read_config_file(path: str | Path) -> CfgNode:
         path = checkpoint
         stored = stored_config(read_weights_file(path), path)
         stored.setdefault("MODEL", CfgNode()).pop("DEVICE", None)
-        stored.pop("OUTPUT_DIR", None)  # someone else's file must not choose where we write
+        for key in ("OUTPUT_DIR", "FEATURE_STORE"):  # someone's file must not say where we write
+            stored.pop(key, None)
         stored.MODEL.WEIGHTS = str(path)
         return stored
     if not Path(path).exists() and not Path(path).suffix:
@@ -149,9 +152,9 @@ def require_at_least(cfg: CfgNode, least: int, *keys: str) -> None:
 
 
 def switch_keys(kind: type) -> CfgNode:
-    """A dataclass of switches as config keys."""
+    """A dataclass's defaults as config keys."""
     return CfgNode({name.upper(): on for name, on in vars(kind()).items()})
 
 
 def switches(kind: type[T], keys: CfgNode) -> T:
-    return kind(**{key.lower(): on for key, on in keys.items()})
+    return kind(**{name: keys[name.upper()] for name in vars(kind())})

@@ -1,15 +1,13 @@
 """JHMDB as a few-shot dataset: its 21 actions, dealt into four folds in alphabetical order."""
 
-import re
 from pathlib import Path
 
-from vos_d2.data.jhmdb import clip_frames, clip_masks
+from vos_d2.data.jhmdb import clip_frames, clip_masks, source_of
 from vos_d2.errors import UserError, map_survivably
 
 from .records import FewShotDataset, Performance, Video
 
 FOLDS = 4
-SOURCE_LETTERS = 12
 
 
 def load_jhmdb_actions(folder: Path) -> FewShotDataset:
@@ -19,12 +17,6 @@ def load_jhmdb_actions(folder: Path) -> FewShotDataset:
     videos = map_survivably(lambda path: _video(folder, *path.parts[-3:-1]), paths)
     actions = sorted({action for video in videos for action in video.actions})
     return FewShotDataset(videos, [actions[fold::FOLDS] for fold in range(FOLDS)])
-
-
-def source_of(action: str, video_id: str) -> str:
-    """A clip is named after its film, whose parts differ in numbers or in the title's end."""
-    title = video_id.rpartition(f"_{action}_")[0] or video_id
-    return re.sub("[^a-z]", "", title.lower())[:SOURCE_LETTERS] or title
 
 
 def _video(folder: Path, action: str, video_id: str) -> Video:

@@ -47,7 +47,7 @@ class TrialMapper:
         active = query.action_frames(episode.action)
         indices: Sequence[int] = active if trial.benchmark == "DANet" else range(len(query.frames))
         if self.still:
-            indices = [active[len(active) // 2]] * len(indices)
+            indices = [active[len(active) // 2]] * min(len(indices), self.support_length)
         frames, size = self._query(query, tuple(indices))
         objects = query.annotation.read(size)
         truth = [query.action_masks(way.action, objects, size) for way in episode.ways]

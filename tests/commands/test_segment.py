@@ -191,7 +191,9 @@ def test_the_exported_encoders_give_the_same_features(tqf, dma, tmp_path, call):
         torch.testing.assert_close(exported(frames), expected, rtol=1e-3, atol=1e-3)
 
 
-@pytest.mark.parametrize("command", ["app", "dataset", "model", "search", "segment", "train_net"])
+@pytest.mark.parametrize(
+    "command", ["app", "benchmark", "dataset", "model", "search", "segment", "train_net"]
+)
 def test_help_waits_for_no_large_library(command):
     script = Path(segment.__file__).with_name(f"{command}.py")
     done = subprocess.run([sys.executable, "-Ximporttime", script, "--help"], capture_output=True)

@@ -135,6 +135,6 @@ def test_the_network_imports_without_detectron2_spacy_or_numba():
     script = """
 import sys
 sys.modules.update(detectron2=None, spacy=None, numba=None)
-import tqf_d2.modeling.network, vos_d2.modeling.pixel_decoder
+import move_d2.modeling.network, tqf_d2.modeling.assembly, vos_tools.timing.cases
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

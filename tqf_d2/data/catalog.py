@@ -7,7 +7,7 @@ from typing import Any
 
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
-from vos_d2.data import jhmdb, shapes
+from vos_d2.data import jhmdb, people, shapes
 from vos_d2.data.root import downloaded_folder
 from vos_d2.errors import UserError, survivable
 
@@ -15,7 +15,7 @@ from ..language.text import normalize_expression
 from . import mevis, refcoco
 from .a2d import load_a2d
 from .davis import load_davis
-from .jhmdb import SAMPLE_LIST, load_jhmdb
+from .jhmdb import load_jhmdb
 from .records import VideoRecord
 from .youtube_vos import load_youtube_vos
 
@@ -50,7 +50,7 @@ def is_known(name: str) -> bool:
         return True
     if any((folder / listing).exists() for listing in mevis.V1 + mevis.V2):
         register(name, partial(mevis.load_mevis, folder), "j_and_f", zip_folder="")
-    elif (folder / SAMPLE_LIST).exists():
+    elif (folder / jhmdb.SAMPLE_LIST).exists():
         register(name, partial(load_jhmdb, folder), "ranked_iou")
     return name in dataset_names()
 
@@ -59,7 +59,7 @@ def load_records(name: str) -> list[VideoRecord]:
     if not is_known(name):
         raise UserError(
             f"No dataset '{name}'. Give a folder that holds meta_expressions.json or "
-            f"{SAMPLE_LIST}, or one of: {', '.join(dataset_names())}."
+            f"{jhmdb.SAMPLE_LIST}, or one of: {', '.join(dataset_names())}."
         )
     records: list[VideoRecord] = [r for r in DatasetCatalog.get(name) if r["expressions"]]
     if not records:
@@ -87,7 +87,14 @@ def _load_shapes(split: str) -> list[VideoRecord]:
     return mevis.load_mevis(shapes.ensure_split(split))
 
 
+def _load_people(name: str) -> list[VideoRecord]:
+    records = mevis.load_mevis(people.ensure_people_split(name))
+    return [{**record, "ranked_frames": record["labelled_frames"]} for record in records]
+
+
 def _register_all() -> None:
+    for name in people.PEOPLE_SPLITS:
+        register(name, partial(_load_people, name), "j_and_f")
     for split in shapes.SPLITS:
         register(f"shapes_{split}", partial(_load_shapes, split), "j_and_f")
     for split in ("train", "valid_u", "valid"):

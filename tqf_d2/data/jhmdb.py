@@ -4,12 +4,10 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from vos_d2.data.annotations import read_json
-from vos_d2.data.jhmdb import clip_frames, clip_masks, read_splits
+from vos_d2.data.jhmdb import SAMPLE_LIST, clip_frames, clip_masks, read_splits
 from vos_d2.errors import UserError
 
 from .records import Expression, VideoRecord, make_record
-
-SAMPLE_LIST = "jhmdb_sentences_samples_metadata.json"
 
 
 def load_jhmdb(folder: Path, split: str | None = None) -> list[VideoRecord]:

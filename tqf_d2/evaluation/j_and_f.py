@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from vos_d2.data.masks import MaskSequence, shared_area
 from vos_d2.evaluation import j_and_f
-from vos_d2.modeling.result import Result
 
 from ..data.records import referred_masks
+from ..modeling.inference import RankedResult
 from .referring import ReferringEvaluator
 
 
@@ -19,6 +20,7 @@ class ExpressionScore:
     found: bool
     j: float
     f: float
+    picked: bool | None = None
 
 
 class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
@@ -29,14 +31,19 @@ class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
         "no-target expressions with none."
     )
 
-    def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[ExpressionScore]:
+    def score(self, clip: dict[str, Any], output: list[RankedResult]) -> Iterator[ExpressionScore]:
         record = clip["record"]
         if record["annotation"] is None:
             return
         truths, frames = referred_masks(record, clip["size"]), record["labelled_frames"]
+        objects = record["annotation"].read(clip["size"]) if record["ranked_frames"] else []
         for expression, truth, result in zip(record["expressions"], truths, output, strict=True):
             j, f = map(fmean, j_and_f(result.masks.on(frames), truth.on(frames)))
-            yield ExpressionScore(expression.kind, bool(expression.objects), result.found, j, f)
+            picked = None
+            if len(objects) > 1 and len(expression.objects) == 1:
+                picked = _picks(result, objects, expression.objects[0])
+            has_target = bool(expression.objects)
+            yield ExpressionScore(expression.kind, has_target, result.found, j, f, picked)
 
     def summarize(self, rows: list[ExpressionScore]) -> dict[str, float]:
         present = [row for row in rows if row.has_target]
@@ -46,9 +53,17 @@ class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
             "J&F": [(row.j + row.f) / 2 for row in present],
             "T-Acc": [float(row.found) for row in present],
             "N-Acc": [float(not row.found) for row in rows if not row.has_target],
+            "Pick-Acc": [float(row.picked) for row in rows if row.picked is not None],
         }
         if len(present) < len(rows):  # as the scorer of MeViS v1 would take them
             values["J&F with no-target"] = [(row.j + row.f) / 2 for row in rows]
         for kind in sorted({row.kind for row in present} - {""}):
             values[f"J&F {kind}"] = [(row.j + row.f) / 2 for row in present if row.kind == kind]
         return {name: 100 * fmean(each) for name, each in values.items() if each}
+
+
+def _picks(result: RankedResult, objects: list[MaskSequence], right: int) -> bool:
+    """Does the best candidate, found or not, cover more of the right object than of any other?"""
+    best = [max(each, key=lambda candidate: candidate[1])[0] for each in result.proposals.values()]
+    covered = [shared_area(best, masks.on(result.proposals).codes) for masks in objects]
+    return covered.pop(right) > max(covered)

@@ -13,26 +13,15 @@ from vos_d2.modeling.backbones import build_pretrained_backbone, is_temporal
 from vos_d2.modeling.frames import Normalizer
 from vos_d2.modeling.hub import from_hub
 from vos_d2.modeling.losses import SetLoss
-from vos_d2.modeling.pixel_decoder import PixelDecoder
 from vos_d2.modeling.precision import autocast
 from vos_d2.weights.mask2former import Pretrained
 from vos_d2.weights.names import load_exactly
 
-from .cotracker import CoTracker
+from .assembly import Sizes, build_network
 from .criterion import Criterion, Targets
 from .departures import Departures, Parts
-from .encoder import VideoEncoder
-from .frame_decoder import FrameDecoder
-from .head import TrajectoryHead, VideoTokenHead
 from .inference import RankedResult, Request, Segmenter
-from .inter_frame import InterFrameAggregation
-from .intra_frame import IntraFrameAggregation
-from .looks import PooledLooks
 from .network import TripleQueryFormer
-from .queries import AppearanceQueries, InterFrameQueries, IntraFrameQueries
-from .text import TextEncoder
-from .tracker import GridTracker, lucas_kanade
-from .tracks import TrackSelector
 
 
 @META_ARCH_REGISTRY.register()
@@ -124,78 +113,14 @@ class TQF(nn.Module):
 
 def _build_network(cfg: CfgNode, departures: Departures, parts: Parts) -> TripleQueryFormer:
     model = cfg.MODEL.TQF
-    dim = model.DIM
-    width = {"dim": dim, "heads": model.HEADS}
     backbone = build_pretrained_backbone(cfg)
-    channels = [shape.channels for shape in backbone.output_shape().values()]
     depth = {"num_hidden_layers": model.TEXT_LAYERS} if model.TEXT_LAYERS else {}
-    language_model = from_hub(AutoModel, model.TEXT_ENCODER, add_pooling_layer=False, **depth)
-    tracker = track_selector = intra_frame_queries = intra_frame = None
-    if parts.trajectory_fusion:
-        follow = CoTracker() if model.TRACKER == "cotracker3" else lucas_kanade
-        tracker = GridTracker(follow, model.TRACKER_GRID, departures.late_tracks)
-        track_selector = TrackSelector(
-            dim=dim,
-            count=model.INTER_FRAME_QUERIES,
-            suppression=departures.track_suppression,
-            with_motion=departures.motion_cues,
-        )
-    if parts.intra_frame:
-        intra_frame_queries = IntraFrameQueries(
-            **width, count=model.INTRA_FRAME_QUERIES, sentence=parts.sentence_fusion
-        )
-        intra_frame = IntraFrameAggregation(
-            **width,
-            signed_geometry=departures.signed_geometry,
-            word_fusion=departures.word_fusion,
-            positions=parts.relative_positions,
-        )
-    return TripleQueryFormer(
-        encoder=VideoEncoder(
-            backbone=backbone,
-            pixel_decoder=PixelDecoder(
-                channels,
-                **width,
-                layers=model.PIXEL_DECODER_LAYERS,
-                feedforward_dim=model.PIXEL_DECODER_FEEDFORWARD_DIM,
-            ),
-            dim=dim,
-            normalizer=Normalizer(cfg.MODEL.PIXEL_MEAN, cfg.MODEL.PIXEL_STD),
-            pixel_positions=departures.pixel_positions,
-        ),
-        text_encoder=TextEncoder(language_model, language_model.config.hidden_size, dim),
-        tracker=tracker,
-        track_selector=track_selector,
-        appearance_queries=AppearanceQueries(
-            **width,
-            count=model.APPEARANCE_QUERIES,
-            top_k=model.TOP_K,
-            backbone_channels=channels if parts.cross_modal_fusion else [],
-        ),
-        intra_frame_queries=intra_frame_queries,
-        inter_frame_queries=InterFrameQueries(
-            **width,
-            count=model.INTER_FRAME_QUERIES,
-            residual=departures.residuals,
-            positions=parts.track_positions and parts.trajectory_fusion,
-        ),
-        frame_decoder=FrameDecoder(
-            **width,
-            queries=model.APPEARANCE_QUERIES,
-            layers=model.FRAME_DECODER_LAYERS,
-            feedforward_dim=model.FEEDFORWARD_DIM,
-        ),
-        looks=PooledLooks(channels, dim) if departures.pooled_looks else None,
-        intra_frame=intra_frame,
-        inter_frame=InterFrameAggregation(
-            **width,
-            feedforward_dim=model.FEEDFORWARD_DIM,
-            with_motion=departures.motion_cues,
-            word_fusion=departures.word_fusion,
-            residuals=departures.residuals,
-            predictive_linking=departures.predictive_linking,
-            aggregate=parts.inter_frame,
-        ),
-        head=TrajectoryHead(dim) if departures.select_trajectories else VideoTokenHead(dim),
-        frame_head=nn.Linear(dim, 1) if departures.all_objects else None,
+    return build_network(
+        switches(Sizes, model),
+        departures,
+        parts,
+        backbone=backbone,
+        channels=[shape.channels for shape in backbone.output_shape().values()],
+        normalizer=Normalizer(cfg.MODEL.PIXEL_MEAN, cfg.MODEL.PIXEL_STD),
+        language_model=from_hub(AutoModel, model.TEXT_ENCODER, add_pooling_layer=False, **depth),
     )

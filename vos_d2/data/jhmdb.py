@@ -1,5 +1,6 @@
 """JHMDB's files: one person's mask on every frame of a short clip."""
 
+import re
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from .tables import read_table
 from .video import FrameFiles, Frames, VideoFile
 
 FOLDER_NAMES = ("jhmdb_sentences", "jhmdb")
+SAMPLE_LIST = "jhmdb_sentences_samples_metadata.json"
+SOURCE_LETTERS = 12
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,12 @@ def clip_frames(folder: Path, action: str, video_id: str, length: int) -> Frames
         return VideoFile(folder / "videos" / action / f"{video_id}.mp4", length)
     names = tuple(f"{number:05d}.png" for number in range(1, length + 1))
     return FrameFiles(folder / "Rename_Images" / action / video_id, names)
+
+
+def source_of(action: str, video_id: str) -> str:
+    """A clip is named after its film, whose parts differ in numbers or in the title's end."""
+    title = video_id.rpartition(f"_{action}_")[0] or video_id
+    return re.sub("[^a-z]", "", title.lower())[:SOURCE_LETTERS] or title
 
 
 def read_splits(folder: Path, video_ids: set[str]) -> dict[str, str]:

@@ -112,3 +112,8 @@ def union(sequences: Sequence[MaskSequence], length: int, size: tuple[int, int])
         [code for masks in sequences if (code := masks.codes[frame])] for frame in range(length)
     )
     return MaskSequence([coco_mask.merge(codes) if codes else None for codes in frames], size)
+
+
+def shared_area(first: Iterable[Rle | None], second: Iterable[Rle | None]) -> int:
+    pairs = ([a, b] for a, b in zip(first, second, strict=True) if a and b)
+    return sum(int(coco_mask.area(coco_mask.merge(pair, True))) for pair in pairs)

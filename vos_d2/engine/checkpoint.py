@@ -1,6 +1,5 @@
 """The checkpoint format, which docs/training.md describes, and the files of a run."""
 
-import hashlib
 import logging
 from itertools import count
 from pathlib import Path
@@ -14,7 +13,7 @@ from torch import Tensor, nn
 
 from ..data.writing import atomic_file
 from ..errors import UserError
-from ..modeling.hub import hub_prefixes, leave_out_of_checkpoints
+from ..modeling.hub import fingerprint, hub_prefixes, leave_out_of_checkpoints, tensors_hash
 from ..weights.files import read_weights_file
 from .stored_config import changed_settings
 
@@ -93,25 +92,11 @@ def stored_weights(model: nn.Module) -> dict[str, Tensor]:
 
 def weights_hash(model: nn.Module) -> str:
     """SHA-256 of the stored tensors, the same whichever file they came from."""
-    return _hash(stored_weights(model))
+    return tensors_hash(stored_weights(model))
 
 
 def _fingerprint(model: nn.Module, prefix: str) -> str:
-    """A few values of each tensor tell one pretrained model from another."""
-    weights = {k: v for k, v in model.state_dict().items() if k.startswith(prefix)}
-    samples = [
-        v[(0,) * (v.ndim - 1)][:8].float() for v in weights.values() if v.is_floating_point()
-    ]
-    # Sorted, because a library may rename or reorder its tensors.
-    return _hash({"": torch.cat(samples).cpu().sort().values}) if samples else ""
-
-
-def _hash(weights: dict[str, Tensor]) -> str:
-    digest = hashlib.sha256()
-    for key, value in sorted(weights.items()):
-        digest.update(key.encode())
-        digest.update(value.detach().cpu().numpy().tobytes())
-    return digest.hexdigest()
+    return fingerprint({k: v for k, v in model.state_dict().items() if k.startswith(prefix)})
 
 
 def last_checkpoint(folder: str | Path) -> Path | None:

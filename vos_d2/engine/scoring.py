@@ -21,7 +21,14 @@ from .checkpoint import weights_hash
 from .loader import EvalLoader
 from .stored_config import flatten
 
-_NO_EFFECT_ON_SCORES = ("OUTPUT_DIR", "SOLVER.", "DATALOADER.", "DATASETS.", "MODEL.WEIGHTS")
+_NO_EFFECT_ON_SCORES = (
+    "OUTPUT_DIR",
+    "SOLVER.",
+    "DATALOADER.",
+    "DATASETS.",
+    "MODEL.WEIGHTS",
+    "FEATURE_STORE.",
+)
 
 logger = logging.getLogger(__name__)
 

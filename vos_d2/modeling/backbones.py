@@ -15,6 +15,7 @@ from ..errors import UserError
 from ..weights.mask2former import Pretrained
 from ..weights.names import load_exactly
 from ..weights.sources import read_pretrained
+from . import dino  # noqa: F401 (registers the backbone)
 from .convolution import speed_up_convolutions
 from .hub import leave_out_of_checkpoints
 from .swin import STAGES, VideoSwin

@@ -1,9 +1,11 @@
 """Pretrained models, by their name on the Hugging Face hub or from a local folder."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
-from torch import nn
+import torch
+from torch import Tensor, nn
 
 from ..errors import UserError
 
@@ -46,3 +48,19 @@ def hub_prefixes(model: nn.Module) -> tuple[str, ...]:
     return tuple(
         f"{name}." for name, module in model.named_modules() if vars(module).get("_comes_from_hub")
     )
+
+
+def fingerprint(weights: dict[str, Tensor]) -> str:
+    """A few values of each tensor tell one pretrained model from another."""
+    floats = (value for value in weights.values() if value.is_floating_point())
+    samples = [value[(0,) * (value.ndim - 1)][:8].float() for value in floats]
+    # Sorted, because a library may rename or reorder its tensors.
+    return tensors_hash({"": torch.cat(samples).cpu().sort().values}) if samples else ""
+
+
+def tensors_hash(weights: dict[str, Tensor]) -> str:
+    digest = hashlib.sha256()
+    for key, value in sorted(weights.items()):
+        digest.update(key.encode())
+        digest.update(value.detach().cpu().numpy().tobytes())
+    return digest.hexdigest()
