@@ -6,7 +6,7 @@ COMMANDS = {"train": "train_net"} | {
 
 setup(
     name="vos-d2",
-    version="0.1.0",
+    version="0.2.0",
     description="Find objects in video by how they move: a Detectron2 project extension",
     python_requires=">=3.10",
     packages=[
