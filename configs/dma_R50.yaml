@@ -5,6 +5,7 @@ MODEL:
     LOSS:
       CROSS_ENTROPY_WEIGHT: 5.0
       MATCH_WEIGHT: 2.0
+      MISTAKE_COST: 15.0  # every object in a query is a chance to be mistaken
       OBJECT_CLASS_WEIGHT: 0.05
       MOTION_CLASS_WEIGHT: 0.05
 DATASETS:

@@ -10,6 +10,9 @@ MODEL:
     HEADS: 4
     PROTOTYPE_LAYERS: 2
     ATTENTION_LAYERS: 1
+    DEPARTURES:  # on real footage, these two veto nearly every match
+      ALIGNED_SCORE: False
+      MASK_PATHS: False
     LOSS:
       CROSS_ENTROPY_WEIGHT: 5.0
       MOTION_CLASS_WEIGHT: 0.3
@@ -18,7 +21,6 @@ DATASETS:
   TEST: [jhmdb_actions]
 EPISODES:
   TRAIN:
-    SHOTS: 2
     RELATIVES: 0.0
   TEST:
     COUNT: 500

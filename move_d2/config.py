@@ -50,6 +50,7 @@ def add_dma_config(cfg: CfgNode) -> None:
     model.LOSS.IOU_WEIGHT = 5.0
     model.LOSS.MATCH_WEIGHT = 1.0
     model.LOSS.PAIR_WEIGHT = 0.3  # with HARD_NEGATIVES
+    model.LOSS.MISTAKE_COST = 1.0  # there, of a false match against a missed one
     model.LOSS.OBJECT_CLASS_WEIGHT = 0.005  # 0 leaves the classifier out (Table 7)
     model.LOSS.MOTION_CLASS_WEIGHT = 0.005
 

@@ -1,5 +1,10 @@
 # With our departures, sized for one GPU.
 _BASE_: ../Base-DMA.yaml
+MODEL:
+  DMA:
+    DEPARTURES:  # on real footage, these two veto nearly every match
+      ALIGNED_SCORE: False
+      MASK_PATHS: False
 DATASETS:
   TRAIN: [move_os]
   TEST: [move_os]

@@ -13,8 +13,6 @@ from .matching import MatchingScore
 from .network import Prediction
 from .prototypes import Prototypes
 
-MISTAKE_COST = 15  # against a missed match: every object in a query is a chance to be mistaken
-
 
 @dataclass(frozen=True)
 class LossWeights:
@@ -22,6 +20,7 @@ class LossWeights:
     iou: float
     match: float
     pair: float
+    mistake: float  # within the pair loss: a false match, against a missed one
     object_class: float
     motion_class: float
 
@@ -81,7 +80,9 @@ class Criterion(nn.Module):
         actions = episode.actions.flatten().where(seen, NO_CLASS)
         categories = episode.categories.flatten().where(seen, NO_CLASS)
         if self.hard_negatives:
-            losses["loss_pairs"] = weights.pair * _pair_loss(score, regions, actions)
+            losses["loss_pairs"] = weights.pair * _pair_loss(
+                score, regions, actions, weights.mistake
+            )
         if self.object_classifier:
             logits = self.object_classifier(regions.appearance)
             losses["loss_object_class"] = weights.object_class * _class_loss(logits, categories)
@@ -96,7 +97,7 @@ def _class_loss(logits: Tensor, classes: Tensor) -> Tensor:
     return mean_where(losses, classes != NO_CLASS)
 
 
-def _pair_loss(score: MatchingScore, regions: Prototypes, actions: Tensor) -> Tensor:
+def _pair_loss(score: MatchingScore, regions: Prototypes, actions: Tensor, cost: float) -> Tensor:
     """Match every true region with every other. Those of one clip share all but their motion.
 
     Each opinion is scored alone, or the one that memorises the training classes would do it all.
@@ -105,4 +106,4 @@ def _pair_loss(score: MatchingScore, regions: Prototypes, actions: Tensor) -> Te
     known = actions != NO_CLASS
     pairs, same = torch.triu(known[:, None] & known, 1), actions[:, None] == actions
     missed, mistaken = F.softplus(-logits).mean(-1), F.softplus(logits).mean(-1)
-    return mean_where(missed, pairs & same) + MISTAKE_COST * mean_where(mistaken, pairs & ~same)
+    return mean_where(missed, pairs & same) + cost * mean_where(mistaken, pairs & ~same)

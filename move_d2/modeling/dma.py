@@ -182,6 +182,7 @@ def _build_criterion(model: CfgNode, departures: Departures) -> Criterion:
         iou=loss.IOU_WEIGHT,
         match=loss.MATCH_WEIGHT,
         pair=loss.PAIR_WEIGHT,
+        mistake=loss.MISTAKE_COST,
         object_class=loss.OBJECT_CLASS_WEIGHT,
         motion_class=loss.MOTION_CLASS_WEIGHT,
     )
