@@ -106,14 +106,17 @@ def build_page(bench: Workbench) -> gr.Blocks:
                     clip = gr.File(label="Example clip", elem_id="clip", height=140)
                     frame, click = gr.Number(0, label="Frame", minimum=0, precision=0), gr.State()
                     picture = gr.Image(
-                        label="Click the object that moves", interactive=False, elem_id="picture"
+                        label="Click the object that moves",
+                        interactive=False,
+                        elem_id="picture",
+                        buttons=[],
                     )
                     with gr.Accordion("Or give a PNG mask for each frame", open=False):
                         masks = gr.File(label="Masks", file_count="multiple", elem_id="masks")
                     by_example = gr.Button("Segment by example", variant="primary")
             with gr.Column():
                 verdict = gr.Textbox(label="Result", interactive=False, lines=2)
-                overlay = gr.Video(label="Overlay", interactive=False, autoplay=True, loop=True)
+                overlay = gr.Video(show_label=False, interactive=False, autoplay=True, loop=True)
                 answer = [verdict, overlay, gr.File(label="Masks, overlay and scores")]
 
         in_turn = {"concurrency_id": "models", "concurrency_limit": 1}
@@ -134,6 +137,7 @@ def serve(text_model: str, example_model: str, port: int | None, folder: str) ->
             server_name=LOOPBACK,
             server_port=port,
             share=False,
+            prevent_thread_lock=True,
             max_file_size=LARGEST_UPLOAD,
             theme=gr.themes.Default(font=["system-ui"], font_mono=["monospace"]),
             footer_links=[],
@@ -141,3 +145,4 @@ def serve(text_model: str, example_model: str, port: int | None, folder: str) ->
         )
     except OSError as error:
         raise UserError(f"Cannot listen on port {port}. Choose another --port.") from error
+    page.block_thread()

@@ -64,5 +64,6 @@ def _overlay(
     legend = draw_legend(captions, results[0].masks.size)
     for t, (frame, start, duration) in enumerate(timed_frames(frames)):
         draw_masks(frame, [result.masks.codes[t] for result in results])
-        frame[: len(legend), : legend.shape[1]] = legend
+        corner = frame[: len(legend), : legend.shape[1]]
+        np.maximum(corner // 3, legend, out=corner)
         yield frame, start, duration
