@@ -1,6 +1,8 @@
-"""Command-line options that several commands share."""
+"""What several commands share."""
 
 import argparse
+import atexit
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -33,3 +35,9 @@ def add_example(parser: Any, repeats: str, required: bool = False) -> None:
         help="MASKS is a folder with a PNG for each frame, click:X,Y[,FRAME] or "
         f"box:LEFT,TOP,RIGHT,BOTTOM[,FRAME]; {repeats}",
     )
+
+
+def collect_garbage_seldom() -> None:
+    """Importing the libraries makes a million objects, which Python would keep looking through."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

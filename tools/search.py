@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 # The other imports take seconds, so they wait until --help has had its turn.
-from vos_tools.options import add_example, add_model, add_output
+from vos_tools.options import add_example, add_model, add_output, collect_garbage_seldom
 
 from vos_d2.errors import UserError, exit_on_user_error
 from vos_d2.model_zoo import DEFAULTS
@@ -52,6 +52,7 @@ def search(args: argparse.Namespace) -> None:
 
 def main() -> None:
     args = parse_arguments()
+    collect_garbage_seldom()
     with exit_on_user_error():
         search(args)
 

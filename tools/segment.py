@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 # The other imports take seconds, so they wait until --help has had its turn.
-from vos_tools.options import add_example, add_model, add_output
+from vos_tools.options import add_example, add_model, add_output, collect_garbage_seldom
 
 from vos_d2.errors import exit_on_user_error
 from vos_d2.model_zoo import DEFAULTS
@@ -50,6 +50,7 @@ def by_example(args: argparse.Namespace, frames: Any) -> tuple[list[str], Any]:
 
 def main() -> None:
     args = parse_arguments()
+    collect_garbage_seldom()
 
     from vos_d2.data.results import FILES, describe_result, write_results
     from vos_d2.data.video import open_video

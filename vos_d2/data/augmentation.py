@@ -35,6 +35,8 @@ def fitted_size(size: Sequence[int], short_side: int, longest_side: int) -> tupl
 
 
 def resize(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    while all(old % 2 == 0 and old >= 4 * new for old, new in zip(image.shape, size, strict=False)):
+        image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)  # far quicker
     method = cv2.INTER_AREA if size[0] < image.shape[0] else cv2.INTER_LINEAR
     return cv2.resize(image, size[::-1], interpolation=method)
 

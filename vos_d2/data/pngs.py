@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from ..errors import UserError
-from .masks import MaskSequence
+from .masks import MaskSequence, decode_box
 from .video import FrameFiles, open_image, without_strays
 
 # PASCAL VOC's colours, which DAVIS uses: an index's bits are dealt out to red, green and blue.
@@ -89,8 +89,12 @@ def write_labels(paths: Iterable[Path], objects: dict[int, MaskSequence]) -> Non
 
 
 def _encoded(masks: MaskSequence) -> Iterator[bytes]:
-    for t, code in enumerate(masks.codes):
-        yield _png(cv2.transpose(masks[t].T * np.uint8(255))) if code else _empty_png(masks.size)
+    for code in masks.codes:
+        if code:
+            mask, (top, left) = decode_box(code)
+            image, inside = np.zeros(masks.size, np.uint8), cv2.transpose(mask.T * np.uint8(255))
+            image[top : top + len(mask), left : left + mask.shape[1]] = inside
+        yield _png(image) if code else _empty_png(masks.size)
 
 
 def _png(image: np.ndarray) -> bytes:

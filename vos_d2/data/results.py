@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
 
@@ -25,11 +26,13 @@ def write_results(
     results: Sequence[Result],
     progress: bool = False,
 ) -> None:
-    for index, result in enumerate(results):
-        write_mask_folder(folder / MASKS / str(index), result.masks)
-    pictures = _overlay(frames, prompts, results)
-    shown = tqdm(pictures, "Drawing", len(frames), unit="frame", disable=not progress)
-    write_timed_video(folder / OVERLAY, shown)
+    with ThreadPoolExecutor() as pool:
+        folders = [folder / MASKS / str(index) for index in range(len(results))]
+        written = pool.map(write_mask_folder, folders, [result.masks for result in results])
+        pictures = _overlay(frames, prompts, results)
+        shown = tqdm(pictures, "Drawing", len(frames), unit="frame", disable=not progress)
+        write_timed_video(folder / OVERLAY, shown)
+        list(written)
     entries = [
         {"prompt": prompt, "found": r.found, "score": r.score, "frames": frame_ranges(r.masks)}
         for prompt, r in zip(prompts, results, strict=True)

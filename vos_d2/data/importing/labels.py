@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
+from unicodedata import normalize
 
 from ...errors import UserError
 from ..tables import read_table
@@ -37,7 +38,7 @@ def read_labels_table(path: Path) -> tuple[str, list[Label]]:
     for row in rows:
         text = " ".join(row[kinds[0]].split())
         if kinds == ["motion"]:  # "Wave" and "wave" are one class
-            text = spellings.setdefault(text.casefold(), text)
+            text = spellings.setdefault(normalize("NFC", text).casefold(), text)
         try:
             labels.append(_label(path.parent, row, text))
             if bool(rows[0].get("split")) != bool(row.get("split")):
@@ -52,7 +53,7 @@ def read_labels_table(path: Path) -> tuple[str, list[Label]]:
 def _label(folder: Path, row: dict[str, str], text: str) -> Label:
     if not row["video"] or not any(map(str.isalnum, text)):
         raise UserError("a row needs a video, and a sentence or motion")
-    split = row.get("split", "").lower()
+    split = normalize("NFC", row.get("split", "")).lower()
     if not re.fullmatch(r"[\w -]*", split):
         raise UserError("a split is a plain word, such as train or val")
     objects = tuple(map(_whole, re.findall(r"[^\s,;+]+", row.get("object", "").lower())))
