@@ -11,7 +11,7 @@ from vos_d2.engine.device import check_device
 ROOT = Path(__file__).parents[2]
 
 
-def test_a_wheel_installed_elsewhere_trains(tmp_path, shapes_folder):
+def test_a_wheel_installed_elsewhere_trains_and_segments(tmp_path, shapes_folder):
     source, site = tmp_path / "source", tmp_path / "site"
     clutter = shutil.ignore_patterns(".*", "*.egg-info", "build", "datasets", "output")
     shutil.copytree(ROOT, source, symlinks=True, ignore=clutter)
@@ -28,6 +28,10 @@ def test_a_wheel_installed_elsewhere_trains(tmp_path, shapes_folder):
     command = [sys.executable, site / "bin/vos-train", "--config-file", "tqf_tiny"]
     subprocess.run([*command, *settings.split(), "DATASETS.TRAIN", shapes_folder], **outside)
     assert (tmp_path / "output/tqf_tiny/model_final.pth").exists()
+    command = [sys.executable, site / "bin/vos-segment", shapes_folder / "JPEGImages/00000"]
+    options = "--text star --model tqf_shapes --output masked".split()
+    subprocess.run([*command, *options], **outside)
+    assert (tmp_path / "masked/result.json").exists()
 
 
 @pytest.mark.parametrize("listing", ["GPU 0: NVIDIA A100", "No devices found."])

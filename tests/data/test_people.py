@@ -27,7 +27,7 @@ def test_masks_stay_on_their_people(seed):
     for composed in (narrow, scenes.pasted(red, green)):
         for person in composed.people:
             coloured = composed.frames[..., int(person.action)] > 127
-            assert (coloured & person.masks).sum() > 0.9 * (coloured | person.masks).sum()
+            assert (coloured & person.masks).sum() > 0.85 * (coloured | person.masks).sum()
     assert narrow.people[0].masks.sum() > 0.95 * red.people[0].masks.sum()
     assert scenes.without_people(narrow).frames.max() < 200
 

@@ -9,6 +9,8 @@ from vos_d2.modeling.layers import mlp
 
 from .inter_frame import Trajectories
 
+HIDDEN_BELOW = 0.3  # of a trajectory's best confidence
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -50,5 +52,8 @@ class TrajectoryHead(nn.Module):
         logits = (votes + self.class_embed(tokens)).logsumexp(1) - math.log(tokens.shape[1])
         embeddings = trajectories.mask_embeddings + self.mask_embed(trajectories.tokens)
         confidence = trajectories.confidence
+        if not self.training:  # while an object is hidden, its trajectory holds a spare token
+            shown = confidence >= HIDDEN_BELOW * confidence.amax(2, keepdim=True)
+            embeddings = embeddings * shown[..., None]
         identities = (trajectories.identities * confidence[..., None]).mean(2)
         return Candidates(logits, embeddings, identities, confidence.mean(2))

@@ -11,6 +11,10 @@ from torch.nn import functional as F
 REACH = 0.25  # of the frame's shorter side: a miss by this much halves the reward for position
 POSITION_WEIGHT = 3.0
 VELOCITY_MEMORY = 0.5
+# An object that has been seen for longer than any training clip is known by its mean looks.
+SETTLING_FRAMES, SETTLED_FRAMES = 8, 24
+SETTLED_WEIGHT = 8.0
+LIKENESS = 0.6  # the cosine below which its looks count against a match
 
 
 @dataclass(frozen=True)
@@ -57,11 +61,14 @@ def link(objects: Objects, times: Tensor, predictive: bool) -> Tensor:
     order = np.tile(np.arange(count), (sentences, frames, 1))
     identity, position, known = identities[:, 0], centroids[:, 0], confidence[:, 0]
     velocity, moving = np.zeros_like(position), np.zeros_like(known)
+    age = known.copy()  # the frames on which it was seen
     for t in range(1, frames):
         reward = identity @ identities[:, t].swapaxes(1, 2)
         if predictive:
             position = position + velocity * steps[t - 1]
             miss = np.square(position[:, :, None] - centroids[:, t, None]).sum(-1)
+            settled = (age - SETTLING_FRAMES).clip(0, SETTLED_FRAMES)
+            reward += SETTLED_WEIGHT * settled / SETTLED_FRAMES * (reward - LIKENESS)
             reward += 1 + POSITION_WEIGHT / (1 + miss / REACH**2)
             # Real objects choose first; spare tokens share out what is left.
             reward *= known * confidence[:, t].swapaxes(1, 2) + 0.01
@@ -76,6 +83,7 @@ def link(objects: Objects, times: Tensor, predictive: bool) -> Tensor:
         surprise = trust * (centroids[matched] - position)
         velocity += known * (1 - VELOCITY_MEMORY * moving) * surprise / steps[t - 1]
         position += surprise
-        identity = identity + trust * (identities[matched] - identity)
+        identity = identity + trust / (1 + settled) * (identities[matched] - identity)
+        age += seen
         moving, known = np.maximum(moving, known * seen), np.maximum(known, seen)
     return torch.from_numpy(order).to(times.device)
