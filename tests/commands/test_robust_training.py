@@ -105,7 +105,7 @@ def test_any_number_of_processes_gives_the_same_gradient_and_scores(job, tmp_pat
     more = (
         f"SOLVER.MAX_ITER 1 SOLVER.IMS_PER_BATCH 3 SOLVER.MAX_GRADIENT_NORM 0 DATASETS.TEST {test}"
     )
-    more += " SOLVER.BASE_LR 0 TEST.PRECISION float32 MODEL.WEIGHTS " + job.config.replace(
+    more += " SOLVER.BASE_LR 1e-30 TEST.PRECISION float32 MODEL.WEIGHTS " + job.config.replace(
         "tiny", "shapes"
     )
     more += " EPISODES.TEST.COUNT 1" * (job.config == "dma_tiny")
@@ -171,7 +171,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(motions_folder, tmp_path, run):
 
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
 def test_mixed_precision_points_the_same_way(job, precision, tmp_path, run):
-    more = f"SOLVER.MAX_ITER 1 SOLVER.BASE_LR 0 SOLVER.AMP.PRECISION {precision}"
+    more = f"SOLVER.MAX_ITER 1 SOLVER.BASE_LR 1e-30 SOLVER.AMP.PRECISION {precision}"
     run(job.arguments(tmp_path / "full", more))
     with pytest.MonkeyPatch.context() as patch:  # or its first steps are spent finding a scale
         patch.setattr(torch, "GradScaler", partial(torch.GradScaler, init_scale=8))

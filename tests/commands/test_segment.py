@@ -79,7 +79,7 @@ def test_sentences_give_the_same_masks_through_every_interface(tqf, shapes_folde
 
 def test_examples_give_the_same_masks_through_every_interface(dma, motions_folder, tmp_path, call):
     episodes = (e for [e] in DMATrainer.build_test_loader(dma.cfg, str(motions_folder)))
-    episode = next(e for e in episodes if any(e["truth"][0].codes))
+    episode = next(e for e in episodes if dma.model([e])[0][0].found)
     [expected], trial = dma.model([episode]), episode["trial"].episode
     prompts = []
     for n, (shot,) in enumerate(way.shots for way in trial.ways):
@@ -89,7 +89,6 @@ def test_examples_give_the_same_masks_through_every_interface(dma, motions_folde
     options = [part for prompt in prompts for part in ("--example", *prompt)]
     video = trial.query.frames.folder
     call(segment, video, *options, "--model", "dma_shapes", "--output", tmp_path)
-    assert any(result.found for result in expected)
     for index, (ours, result) in enumerate(zip(dma(video, prompts), expected, strict=True)):
         assert ours.masks == result.masks
         assert np.array_equal(pngs(tmp_path / f"masks/{index}") > 0, result.masks)

@@ -32,5 +32,5 @@ def peer(size: tuple[int, int]) -> Work:
             evaluator.feed_frame(*pair)
         return [evaluator.object_iou[1], evaluator.boundary_f[1]]
 
-    np.testing.assert_allclose(work(), j_and_f(*masks), rtol=1e-12)
+    np.testing.assert_allclose(np.array(work()), j_and_f(masks[0], masks[1]), rtol=1e-12)
     return work

@@ -55,7 +55,7 @@ def mask2former_step(shape: Shape) -> Work:
         parameter.requires_grad_(not ("encoder.embedder" in name or "stages.0" in name))
 
     def work() -> None:
-        sum(masks.mean() for masks in model(images).masks_queries_logits).backward()
+        torch.stack([masks.mean() for masks in model(images).masks_queries_logits]).sum().backward()
 
     work()
     return work
@@ -98,7 +98,7 @@ def training_step(shape: Shape, precision: str) -> Work:
         clip |= {"masks": torch.stack([blob, ~blob]), "referred": torch.eye(2).repeat(2, 1).bool()}
         optimizer.zero_grad()
         with autocast(model.device, precision):
-            loss = sum(model([clip]).values())
+            loss = torch.stack([*model([clip]).values()]).sum()
         loss.backward()
         optimizer.step()
 

@@ -18,7 +18,7 @@ from .vectors import add_scaled, dot, load, store, zeros
 
 
 @numba.njit(inline="always")
-def _cell(coordinate: float32, size: int) -> tuple[int, float32]:
+def _cell(coordinate: float32, size: int) -> tuple[np.int32, float32]:
     """The pixel before a sample, counted from the border, and how far past it the sample lies."""
     position = coordinate * float32(size) + float32(0.5)
     # Anything further out, and NaN, goes to the corner that has only border around it.

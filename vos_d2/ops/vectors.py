@@ -27,7 +27,8 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, kind.llvm)
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, row: Any, vector: Any) -> Any:
+def _pointer(context: Any, builder: Any, kind: Any, values: Any, vector: Any) -> Any:
+    array, row = values[:2]
     data = context.make_array(kind)(context, builder, array).data
     start = builder.gep(data, [builder.mul(row, row.type(vector.count))])
     return builder.bitcast(start, vector.as_pointer())
@@ -44,7 +45,7 @@ def load(_: Any, array: Any, row: Any, like: Any) -> Any:
     """Of a contiguous array, taken as rows of that width. Nothing checks the bounds."""
 
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, array, *values[:2], like.llvm), align=4)
+        return builder.load(_pointer(context, builder, array, values, like.llvm), align=4)
 
     return like(array, types.int64, like), build
 
@@ -52,7 +53,7 @@ def load(_: Any, array: Any, row: Any, like: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        builder.store(values[2], _pointer(context, builder, array, *values[:2], vector.llvm), 4)
+        builder.store(values[2], _pointer(context, builder, array, values, vector.llvm), 4)
         return context.get_dummy_value()
 
     return types.none(array, types.int64, vector), build
