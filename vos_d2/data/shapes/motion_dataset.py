@@ -30,7 +30,7 @@ class MotionSplit:
 MOTION_SPLITS = {
     "train": MotionSplit(10, 80),
     "val": MotionSplit(11, 6),
-    "test": MotionSplit(12, 20),
+    "test": MotionSplit(14, 20),
     "long": MotionSplit(13, 6, (180, 320), 40),
 }
 
