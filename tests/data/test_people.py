@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 import torch
+from transformers import Dinov2Config, Dinov2Model
 
 from tqf_d2.evaluation.j_and_f import _picks
 from tqf_d2.modeling.inference import RankedResult
 from vos_d2.data.masks import MaskSequence
-from vos_d2.data.people import scenes
+from vos_d2.data.people import dataset, scenes
 from vos_d2.data.people.dataset import list_clips
 from vos_d2.modeling.frozen import FrozenFeatures
 
@@ -57,3 +58,31 @@ def test_stored_features_are_made_once_and_change_nothing(most_bytes, again, tmp
     for _ in range(2):
         assert torch.equal(FrozenFeatures(tmp_path, most_bytes)(encode, images), expected)
     assert batches == [2, *again]
+
+
+def test_pairs_train_a_model_on_stored_features(sample_data, tmp_path, run, monkeypatch):
+    clips = list_clips(sample_data / "jhmdb", "dev")[::16]
+    monkeypatch.setattr(dataset, "list_clips", lambda *_: clips)
+    for kind in ("pairs", "mixed"):
+        dataset.write_people_split(
+            dataset.PeopleSplit("fit", kind, frames=2), None, tmp_path / kind
+        )
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 1}
+    Dinov2Model(Dinov2Config(**sizes)).save_pretrained(tmp_path / "dino")
+    folders = {"MODEL.DINO.WEIGHTS": "dino", "FEATURE_STORE.DIR": "store", "OUTPUT_DIR": "out"}
+    folders |= {"DATASETS.TRAIN": "mixed", "DATASETS.TEST": "pairs"}
+    settings = [part for key, name in folders.items() for part in (key, tmp_path / name)]
+    run(
+        [
+            "--config-file",
+            "tqf_dino_jhmdb",
+            "SOLVER.MAX_ITER",
+            1,
+            "SOLVER.WARMUP_ITERS",
+            0,
+            *settings,
+        ]
+    )
+    assert len(list(tmp_path.glob("store/*/*.npy"))) > len(clips)
+    weights = torch.load(tmp_path / "out/model_final.pth")["model"]
+    assert not [key for key in weights if ".frozen." in key]

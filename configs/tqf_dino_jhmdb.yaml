@@ -1,4 +1,4 @@
-# A narrow TQF on a frozen DINOv2, for JHMDB's people. The recipe of tqf_people.
+# A narrow TQF on a frozen DINOv2, for JHMDB's people.
 _BASE_: tqf_tiny.yaml
 MODEL:
   BACKBONE:
@@ -27,4 +27,4 @@ SOLVER:
   IMS_PER_BATCH: 1
   BASE_LR: 0.0007
   MAX_ITER: 4000
-OUTPUT_DIR: output/tqf_people
+OUTPUT_DIR: output/tqf_dino_jhmdb
