@@ -10,7 +10,7 @@ from torch.nn import functional as F
 MASK_STRIDE = 4
 COARSEST_STRIDE = 32
 TEMPORAL_WINDOW = 8  # frames that a video backbone sees together
-CACHED_PIXELS = 2**18
+CACHED_PIXELS = 2**19
 
 
 def pad_frames(frames: Tensor) -> Tensor:
