@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vos_d2.modeling.frames import Normalizer, frames_at_once
+from vos_d2.modeling.frames import Normalizer, frames_at_once, join_parts
 
 from .convolutions import FrameConvolution, ResidualBlock, halve_size
 
@@ -66,10 +66,7 @@ class ClipEncoder(nn.Module):
         flat = frames.flatten(0, 1)
         together = len(flat) if self.training else frames_at_once(flat, len(flat), temporal=False)
         batches = frames if self.temporal else flat.split(together)
-        pyramids = [self.pyramid(self.normalizer(batch)).values() for batch in batches]
-        joined = [
-            maps[0] if len(maps) == 1 else torch.cat(maps) for maps in zip(*pyramids, strict=True)
-        ]
+        joined = join_parts(self.pyramid(self.normalizer(batch)).values() for batch in batches)
         levels = [maps.permute(0, 2, 3, 1).unflatten(0, times.shape) for maps in joined]
         motion = self.motion_extractor(levels[0]) if self.motion_extractor else None
         return ClipFeatures(levels, motion, times)

@@ -61,7 +61,7 @@ def mask2former_step(shape: Shape) -> Work:
     return work
 
 
-def _ours(precision: str, more: str = "") -> tuple[Any, Any, Any]:
+def _ours(precision: str) -> tuple[Any, Any, Any]:
     from tqf_d2.data.mapper import ClipMapper
     from tqf_d2.trainer import TQFTrainer
 
@@ -69,7 +69,7 @@ def _ours(precision: str, more: str = "") -> tuple[Any, Any, Any]:
     keep_freed_memory()
     # The paper's tracker grid and loss, not the coarser ones of the generated data.
     settings = "MODEL.TQF.TRACKER_GRID 16 MODEL.TQF.LOSS.POINTS 12544 MODEL.DEVICE cpu"
-    cfg = TQFTrainer.load_config("tqf_R50", f"{settings} TEST.PRECISION {precision} {more}".split())
+    cfg = TQFTrainer.load_config("tqf_R50", f"{settings} TEST.PRECISION {precision}".split())
     model = TQFTrainer.build_model(cfg)
     return model, ClipMapper.from_config(cfg), TQFTrainer.build_optimizer(cfg, model)
 
@@ -90,6 +90,7 @@ def segmenting(shape: Shape, precision: str, sentences: int) -> Work:
 def training_step(shape: Shape, precision: str) -> Work:
     """With the losses and the optimiser, which the baseline is spared."""
     model, mapper, optimizer = _ours(precision)
+    keep_freed_memory(all_of_it=True)
 
     def work(shape: Shape) -> None:
         blob, texts = torch.from_numpy(moving_blob(shape)), [*map(SENTENCE.format, range(4))]

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from vos_d2.modeling.frames import MASK_STRIDE, Normalizer
+from vos_d2.modeling.frames import MASK_STRIDE, Normalizer, frames_at_once, join_parts, mixes_frames
 from vos_d2.modeling.layers import SINE_WIDTH, pixel_centres, sine_code
 
 
@@ -30,6 +30,7 @@ class VideoEncoder(nn.Module):
     ) -> None:
         super().__init__()
         self.backbone = backbone
+        self.mixes_frames = mixes_frames(backbone)
         self.pixel_decoder = pixel_decoder
         self.normalizer = normalizer
         # Look-alikes differ only in place. Zero, so as not to disturb a pretrained decoder.
@@ -40,10 +41,15 @@ class VideoEncoder(nn.Module):
     def forward(self, frames: Tensor) -> VideoFeatures:
         """frames: uint8 RGB [T, 3, height, width]."""
         images = self.normalizer(frames)
+        together = frames_at_once(frames, len(frames), temporal=False)
+        parts = [images] if self.mixes_frames else images.split(together)
+        maps = join_parts(map(self._encode, parts))
+        return VideoFeatures(maps[:4], maps[4:7], maps[7], F.avg_pool2d(images, MASK_STRIDE))
+
+    def _encode(self, images: Tensor) -> list[Tensor]:
         features = list(self.backbone(images).values())
         levels, pixels = self.pixel_decoder(features)
-        *levels, pixels = map(self._locate, [*levels, pixels])
-        return VideoFeatures(features[::-1], levels, pixels, F.avg_pool2d(images, MASK_STRIDE))
+        return [*features[::-1], *map(self._locate, [*levels, pixels])]
 
     def named_features(self, frames: Tensor) -> dict[str, Tensor]:
         """For export."""

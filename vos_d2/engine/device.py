@@ -27,12 +27,12 @@ def check_device(device: str) -> None:
         )
 
 
-def keep_freed_memory() -> None:
+def keep_freed_memory(all_of_it: bool = False) -> None:
     """glibc hands freed maps back to the system, and faulting them in again can double a step."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it allows
-        mallopt(M_TRIM_THRESHOLD, 2**30)
+        mallopt(M_TRIM_THRESHOLD, -1 if all_of_it else 2**30)
 
 
 def _driver_lists_a_gpu() -> bool:

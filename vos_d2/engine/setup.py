@@ -16,7 +16,7 @@ from .device import check_device, keep_freed_memory
 def set_up_run(cfg: CfgNode, args: argparse.Namespace) -> None:
     """Like `default_setup`, without its pages of output."""
     check_device(cfg.MODEL.DEVICE)
-    keep_freed_memory()
+    keep_freed_memory(all_of_it=not args.eval_only)  # every training step needs it again
     output = Path(cfg.OUTPUT_DIR)
     try:
         output.mkdir(parents=True, exist_ok=True)

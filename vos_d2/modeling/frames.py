@@ -66,3 +66,14 @@ def frames_at_once(frames: Tensor, most: int, temporal: bool) -> int:
         return most + -most % TEMPORAL_WINDOW
     fitting = max(1, CACHED_PIXELS // frames[0, 0].numel())
     return min(most, fitting) if frames.is_cpu else most
+
+
+def mixes_frames(backbone: nn.Module) -> bool:
+    """By looking across time, or through batch statistics."""
+    kinds = nn.Conv3d, nn.BatchNorm2d, nn.SyncBatchNorm
+    return any(isinstance(layer, kinds) for layer in backbone.modules())
+
+
+def join_parts(parts: Iterable[Iterable[Tensor]]) -> list[Tensor]:
+    """Each part has the same maps, of further frames."""
+    return [maps[0] if len(maps) == 1 else torch.cat(maps) for maps in zip(*parts, strict=True)]
