@@ -9,7 +9,7 @@ from pathlib import Path
 # The other imports take seconds, so they wait until --help has had its turn.
 from vos_tools.options import add_output
 
-from vos_d2.errors import UserError, exit_on_user_error
+from vos_d2.errors import UserError, exit_on_user_error, refuse_to_overwrite
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -81,8 +81,8 @@ def submit(args: argparse.Namespace) -> None:
     """pack a folder of PNGs for the benchmark's server"""
     from tqf_d2.evaluation.folders import write_submission
 
-    if args.output.exists() and not args.overwrite:
-        raise UserError(f"{args.output} exists. Choose another --output, or add --overwrite.")
+    if not args.overwrite:
+        refuse_to_overwrite(args.output)
     print(
         f"Packed {write_submission(args.dataset, args.masks, args.output)} masks in {args.output}"
     )

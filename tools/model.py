@@ -7,7 +7,7 @@ import argparse
 from vos_tools.options import add_output
 
 from vos_d2 import model_zoo
-from vos_d2.errors import UserError, exit_on_user_error
+from vos_d2.errors import UserError, exit_on_user_error, refuse_to_overwrite
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -81,8 +81,8 @@ def export(args: argparse.Namespace) -> None:
 def main() -> None:
     args = parse_arguments()
     with exit_on_user_error():
-        if "output" in args and args.output.exists() and not args.overwrite:
-            raise UserError(f"{args.output} exists. Choose another --output, or add --overwrite.")
+        if "output" in args and not args.overwrite:
+            refuse_to_overwrite(args.output)
         args.run(args)
 
 

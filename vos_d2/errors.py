@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -30,6 +31,12 @@ def reading(video: str) -> Iterator[None]:
         damaged = DamagedVideo(str(error))
         damaged.video = video
         raise damaged from error
+
+
+def refuse_to_overwrite(*paths: Path) -> None:
+    for path in paths:
+        if path.exists():
+            raise UserError(f"{path} exists. Choose another --output, or add --overwrite.")
 
 
 @contextmanager

@@ -64,7 +64,7 @@ class ClipEncoder(nn.Module):
     def forward(self, frames: Tensor, times: Tensor) -> ClipFeatures:
         """frames: uint8 RGB [V, T, 3, height, width]."""
         flat = frames.flatten(0, 1)
-        together = len(flat) if self.training else frames_at_once(flat, len(flat), temporal=False)
+        together = len(flat) if self.training else frames_at_once(flat)
         batches = frames if self.temporal else flat.split(together)
         joined = join_parts(self.pyramid(self.normalizer(batch)).values() for batch in batches)
         levels = [maps.permute(0, 2, 3, 1).unflatten(0, times.shape) for maps in joined]

@@ -118,9 +118,10 @@ class MotionLibrary:
 
     def _scores(self, movers: np.ndarray, motion: Prototypes) -> np.ndarray:
         model = self.predictor.model
-        stored = {name: torch.tensor(movers[name].copy()).to(model.device) for name in COMPARED}
-        found = replace(motion, **{name: values.float()[None] for name, values in stored.items()})
-        logits = model.segmenter.network.matching_score(found, motion.map(Tensor.float))
+        stored = {
+            name: torch.from_numpy(movers[name].copy())[None].to(model.device) for name in COMPARED
+        }
+        logits = model.segmenter.network.matching_score(replace(motion, **stored), motion)
         return logits[0].sigmoid().cpu().numpy()
 
     @torch.no_grad()

@@ -41,8 +41,7 @@ class VideoEncoder(nn.Module):
     def forward(self, frames: Tensor) -> VideoFeatures:
         """frames: uint8 RGB [T, 3, height, width]."""
         images = self.normalizer(frames)
-        together = frames_at_once(frames, len(frames), temporal=False)
-        parts = [images] if self.mixes_frames else images.split(together)
+        parts = [images] if self.mixes_frames else images.split(frames_at_once(frames))
         maps = join_parts(map(self._encode, parts))
         return VideoFeatures(maps[:4], maps[4:7], maps[7], F.avg_pool2d(images, MASK_STRIDE))
 

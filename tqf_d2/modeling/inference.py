@@ -16,7 +16,7 @@ from torch import Tensor
 
 from vos_d2.data.masks import MaskSequence, Rle
 from vos_d2.modeling.cache import FeatureCache
-from vos_d2.modeling.frames import cut_windows, frames_at_once
+from vos_d2.modeling.frames import TEMPORAL_WINDOW, cut_windows, frames_at_once
 from vos_d2.modeling.painting import Painter
 from vos_d2.modeling.result import Result, refuse_nan
 from vos_d2.modeling.spill import LogitStore
@@ -93,7 +93,9 @@ class Segmenter:
         def remember(key: Hashable, make: Callable[[], Any]) -> Any:
             return cache.get((start, key), make) if cache else make()
 
-        together = frames_at_once(clip, self.frames_per_pass, self.temporal)
+        together = min(self.frames_per_pass, frames_at_once(clip))
+        if self.temporal:  # whole windows, or this setting would change the features
+            together = self.frames_per_pass + -self.frames_per_pass % TEMPORAL_WINDOW
         passes, pixels = network.infer(clip, texts, together, remember)
         fields = zip(*(vars(candidates).values() for candidates in passes), strict=True)
         logits, embeddings, identities, presence = map(torch.cat, fields)

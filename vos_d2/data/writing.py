@@ -16,7 +16,7 @@ import av
 import cv2
 import numpy as np
 
-from ..errors import UserError
+from ..errors import UserError, refuse_to_overwrite
 
 TICKS = 90_000  # a second, in a video's timestamps
 LONGEST_NAME = 200
@@ -80,8 +80,8 @@ def staged(
     for path in inputs:
         if any(path.resolve().is_relative_to((folder / name).resolve()) for name in names):
             raise UserError(f"The output would replace the input {path}. Choose another --output.")
-    if not overwrite and (taken := [name for name in names if (folder / name).exists()]):
-        raise UserError(f"{folder / taken[0]} exists. Choose another --output, or add --overwrite.")
+    if not overwrite:
+        refuse_to_overwrite(*(folder / name for name in names))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as temporary:

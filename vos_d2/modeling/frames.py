@@ -57,15 +57,10 @@ def cut_windows(frames: Iterable[Tensor], window: int) -> Iterator[tuple[Tensor,
     yield stack_frames(waiting), True
 
 
-def frames_at_once(frames: Tensor, most: int, temporal: bool) -> int:
-    """How many of [T, 3, height, width] to encode together.
-
-    A video backbone needs whole windows. A CPU is fastest while the maps fit its cache.
-    """
-    if temporal:
-        return most + -most % TEMPORAL_WINDOW
+def frames_at_once(frames: Tensor) -> int:
+    """How many of [T, 3, height, width] to encode together: on a CPU, what fits its cache."""
     fitting = max(1, CACHED_PIXELS // frames[0, 0].numel())
-    return min(most, fitting) if frames.is_cpu else most
+    return fitting if frames.is_cpu else len(frames)
 
 
 def mixes_frames(backbone: nn.Module) -> bool:
