@@ -19,6 +19,7 @@ dependencies:
   - h5py=3
   - platformdirs=4
   - pycocotools=2.0
+  - scikit-learn=1.9
   - libblas=*=*mkl  # otherwise the solver may take PyTorch's slower generic build
   - pip
   - pip:

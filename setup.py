@@ -1,7 +1,7 @@
 from setuptools import find_packages, setup
 
 COMMANDS = {"train": "train_net"} | {
-    name: name for name in ("app", "benchmark", "dataset", "model", "search", "segment")
+    name: name for name in ("ablate", "app", "benchmark", "dataset", "model", "search", "segment")
 }
 
 setup(
@@ -12,6 +12,7 @@ setup(
     packages=[
         *find_packages(include=["vos_d2*", "tqf_d2*", "move_d2*"]),
         "vos_tools",
+        "vos_tools.ablation",
         "vos_tools.timing",
     ],
     package_dir={"vos_tools": "tools"},  # Detectron2 already installs a package called `tools`
@@ -33,7 +34,7 @@ setup(
         "tqdm",
         "transformers>=5.17,<6",
     ],
-    extras_require={"app": ["gradio>=6"]},
+    extras_require={"app": ["gradio>=6"], "plot": ["scikit-learn>=1.3"]},
     entry_points={
         "console_scripts": [
             f"vos-{name} = vos_tools.{module}:main" for name, module in COMMANDS.items()

@@ -28,6 +28,7 @@ def add_dma_config(cfg: CfgNode) -> None:
     episodes.TEST = CfgNode({"WAYS": 2, "SHOTS": 1, "RELATIVES": 0.0})
     episodes.TEST.COUNT = 20000  # for each fold
     episodes.TEST.SEED = 0
+    episodes.TEST.CLASSES = []  # of the fold; none: all
     episodes.TEST.CONTROL = "none"  # or "still", or "reversed"
 
     model = cfg.MODEL.DMA = CfgNode()
@@ -44,6 +45,8 @@ def add_dma_config(cfg: CfgNode) -> None:
     model.OBJECT_CLASSES = 88  # at most, in the training data
     model.MOTION_CLASSES = 228
     model.DEPARTURES = switch_keys(Departures)
+    model.SIGNATURES = False  # the score is mostly that of a frozen backbone's own features
+    model.CHOOSE_MOVERS = False  # the decoder draws every object, and the score chooses among them
 
     model.LOSS = CfgNode()
     model.LOSS.CROSS_ENTROPY_WEIGHT = 0.25  # these two apply to masks and to proposals
@@ -86,5 +89,7 @@ def check_dma_config(cfg: CfgNode) -> None:
     for key in ("DIM", "DECODER_DIM"):
         if model[key] < 2 or model[key] % model.HEADS:
             raise UserError(f"MODEL.DMA.{key} is {model[key]}. Make it a multiple of HEADS.")
+    if cfg.MODEL.FPN.NORM == "GN" and model.DIM % 32:
+        raise UserError(f"MODEL.DMA.DIM is {model.DIM}. With MODEL.FPN.NORM GN, 32 must divide it.")
     if model.MOTION_EXTRACTOR == "none" and not model.APPEARANCE:
         raise UserError("MODEL.DMA needs a MOTION_EXTRACTOR or APPEARANCE. Turn one of them on.")

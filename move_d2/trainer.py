@@ -135,6 +135,8 @@ def _setting(cfg: CfgNode) -> str:
     classes = "all classes, so NOT few-shot"
     if options.TEST_FOLDS:
         classes = f"the unseen classes of folds {sorted(set(options.TEST_FOLDS))}"
+    if test.CLASSES:
+        classes += f" (only {', '.join(test.CLASSES)})"
     return (
         f"{test.WAYS}-way {test.SHOTS}-shot on {classes}; seed {test.SEED}; {test.RELATIVES:.0%} "
         f"of the episodes among relatives; {options.SUPPORT_FRAMES} support frames, sampled "

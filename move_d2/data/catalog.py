@@ -7,12 +7,14 @@ from pathlib import Path
 from detectron2.data import DatasetCatalog, MetadataCatalog
 
 from vos_d2.data import jhmdb
+from vos_d2.data.people import PEOPLE_SPLITS, ensure_people_split
 from vos_d2.data.root import downloaded_folder
 from vos_d2.data.shapes import MOTION_SPLITS, ensure_motion_split
 from vos_d2.errors import UserError
 
 from .jhmdb import load_jhmdb_actions
 from .move import NON_OVERLAPPING, OVERLAPPING, load_move
+from .people import load_people
 from .records import FewShotDataset
 from .youtube_vis import load_youtube_vis
 
@@ -58,12 +60,18 @@ def _load_motions(split: str) -> FewShotDataset:
     return load_move(ensure_motion_split(split))
 
 
+def _load_people(split: str) -> FewShotDataset:
+    return load_people(ensure_people_split(split))
+
+
 def _load_move(groups: str) -> FewShotDataset:
     return load_move(downloaded_folder("MOVE_release", "MOVE", "move"), groups)
 
 
 for _split in MOTION_SPLITS:
     register(f"motions_{_split}", partial(_load_motions, _split))
+for _split in PEOPLE_SPLITS:
+    register(_split.replace("jhmdb_", "jhmdb_actions_"), partial(_load_people, _split))
 register("move_os", partial(_load_move, OVERLAPPING))
 register("move_ns", partial(_load_move, NON_OVERLAPPING))
 register("jhmdb_actions", lambda: load_jhmdb_actions(downloaded_folder(*jhmdb.FOLDER_NAMES)))

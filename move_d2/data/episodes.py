@@ -62,14 +62,20 @@ class EpisodeSampler:
                 f"{ways}-way episodes need {ways} classes, but there are only {len(classes)}: "
                 f"{', '.join(classes)}. Lower WAYS under EPISODES, or choose other folds."
             )
+        scarce = []
         for action, shown in self.videos.items():
-            sources = Counter(video.source for video in shown)
+            sources = Counter(source for video in shown for source in video.sources_of([action]))
             if len(shown) - max(sources.values(), default=0) < shots:
                 raise UserError(
                     f"The class {action} has too few videos: {len(shown)}, from {len(sources)} "
                     f"sources. {shots}-shot episodes need a query and {shots} from other sources. "
                     "Add videos, lower SHOTS under EPISODES, or take it out of its fold."
                 )
+            scarce += [set(sources)] * (len(sources) == 2)
+        self.queries = {  # a video made of two films must leave each class a support
+            action: [v for v in shown if not any(films <= v.sources for films in scarce)]
+            for action, shown in self.videos.items()
+        }
 
     def __call__(self, rng: Generator) -> Episode:
         classes = draw(rng, self.classes, len(self.classes))
@@ -78,11 +84,12 @@ class EpisodeSampler:
             classes.sort(key=lambda action: -kinship(first, action))
         classes = draw(rng, classes[: self.ways + 1], self.ways + 1)
         [action] = draw(rng, classes, 1)
-        [query] = draw(rng, self.videos[action], 1)
+        [query] = draw(rng, self.queries[action], 1)
         return Episode(query, action, tuple(self.way(rng, a, query) for a in classes[: self.ways]))
 
     def way(self, rng: Generator, action: str, query: Video) -> Way:
-        others = [video for video in self.videos[action] if video.source != query.source]
+        taken = query.sources
+        others = [v for v in self.videos[action] if taken.isdisjoint(v.sources_of([action]))]
         return Way(action, tuple(Shot(video, action) for video in draw(rng, others, self.shots)))
 
     def near_miss(
@@ -94,4 +101,4 @@ class EpisodeSampler:
             return None
         relative = max(draw(rng, others, len(others)), key=lambda name: kinship(action, name))
         [video] = draw(rng, self.videos[relative], 1)
-        return None if video.source in sources else Shot(video, relative)
+        return None if video.sources & sources else Shot(video, relative)

@@ -1,5 +1,6 @@
-"""JHMDB as a few-shot dataset: its 21 actions, dealt into four folds in alphabetical order."""
+"""JHMDB as a few-shot dataset: its 21 actions, in four folds."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from vos_d2.data.jhmdb import clip_frames, clip_masks, source_of
@@ -15,8 +16,16 @@ def load_jhmdb_actions(folder: Path) -> FewShotDataset:
     if not paths:
         raise UserError(f"There are no masks in {folder / 'puppet_mask'}. See docs/datasets.md.")
     videos = map_survivably(lambda path: _video(folder, *path.parts[-3:-1]), paths)
-    actions = sorted({action for video in videos for action in video.actions})
-    return FewShotDataset(videos, [actions[fold::FOLDS] for fold in range(FOLDS)])
+    return FewShotDataset(videos, action_folds({a for video in videos for a in video.actions}))
+
+
+def action_folds(names: Iterable[str]) -> list[list[str]]:
+    """Dealt in alphabetical order. Standing up joins sitting down, so that both are unseen."""
+    actions = sorted(names)
+    folds = {action: place % FOLDS for place, action in enumerate(actions)}
+    if {"sit", "stand"} <= folds.keys():
+        folds["stand"] = folds["sit"]
+    return [[action for action in actions if folds[action] == fold] for fold in range(FOLDS)]
 
 
 def _video(folder: Path, action: str, video_id: str) -> Video:

@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from vos_d2.data.annotations import Annotation
@@ -16,6 +16,7 @@ class Performance:
     actor: int  # an index into the video's objects
     category: str  # what kind of object it is
     frames: Sequence[int]  # on which it does so and can be seen, ascending
+    source: str = ""  # if it was cut from another film than its video
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,14 @@ class Video:
     frames: Frames
     annotation: Annotation
     actions: dict[str, list[Performance]]
+
+    @property
+    def sources(self) -> set[str]:
+        return {self.source} | self.sources_of(self.actions)
+
+    def sources_of(self, actions: Container[str]) -> set[str]:
+        shown = (each for action, each in self.actions.items() if action in actions)
+        return {performance.source or self.source for each in shown for performance in each}
 
     def action_frames(self, action: str) -> list[int]:
         return sorted({t for performance in self.actions[action] for t in performance.frames})
@@ -67,5 +76,5 @@ class FewShotDataset:
         classes = [name for name in self.classes([]) if name not in held_out]
         if not classes:
             raise UserError("EPISODES.TEST_FOLDS holds out every class. Leave a fold to train on.")
-        spoilt = {video.source for video in self.videos if held_out & video.actions.keys()}
-        return [video for video in self.videos if video.source not in spoilt], classes
+        spoilt = {source for video in self.videos for source in video.sources_of(held_out)}
+        return [video for video in self.videos if not video.sources & spoilt], classes

@@ -98,7 +98,7 @@ class TrainingMapper:
         frames, masks = self.augmentation(frames, masks, flip, rng)
         categories = [video.actions[name][0].category for name in actions]
         times = clip_times(indices, active)
-        return _Clip({video.source}, actions, categories, frames, masks, times)
+        return _Clip(video.sources, actions, categories, frames, masks, times)
 
     def _stack(self, clips: list[_Clip], regions: int, supports: np.ndarray) -> TrainingEpisode:
         size = np.max([clip.frames.shape[1:3] for clip in clips], 0)

@@ -33,6 +33,7 @@ class TrialMapper:
     key: equal for equal queries
     size: the (height, width) at which to return masks
     truth, trial: N `MaskSequence`, and the trial, for the evaluator and the oracles
+    objects: the masks of all the query's objects
     """
 
     sides: tuple[int, int]  # the shorter side, and the most for the longer
@@ -64,6 +65,7 @@ class TrialMapper:
             "size": size,
             "key": (self.identity, query.frames, tuple(indices)),
             "truth": [masks.on(indices) for masks in truth],
+            "objects": [masks.on(indices) for masks in objects],
             "trial": trial,
         }
 

@@ -26,6 +26,8 @@ def list_trials(dataset: FewShotDataset, options: CfgNode) -> list[Trial]:
     dataset.classes(options.TEST_FOLDS)
     for fold in sorted(set(options.TEST_FOLDS)) or [None]:
         classes = dataset.classes([] if fold is None else [fold])
+        if test.CLASSES:
+            classes = _among(classes, test.CLASSES)
         sampler = EpisodeSampler(dataset.videos, classes, test.WAYS, test.SHOTS, test.RELATIVES)
         seed = [test.SEED, fold or 0]
         generators = (np.random.default_rng([*seed, number, 0]) for number in range(test.COUNT))
@@ -42,26 +44,38 @@ def list_trials(dataset: FewShotDataset, options: CfgNode) -> list[Trial]:
     return trials
 
 
+def _among(classes: list[str], wanted: Sequence[str]) -> list[str]:
+    if missing := [name for name in wanted if name not in classes]:
+        raise UserError(
+            f"EPISODES.TEST.CLASSES holds {missing[0]}, but the fold has {', '.join(classes)}."
+        )
+    return sorted(set(wanted))
+
+
 def _reversal_episodes(
     sampler: EpisodeSampler, reversals: dict[str, str], generators: Iterator[np.random.Generator]
 ) -> Iterator[Episode]:
-    """The ways are the same clips, forwards and backwards, and the query shows both motions."""
+    """The ways are the same clips, forwards and backwards.
+
+    Where the dataset pairs its classes with their reversals, the query shows both motions.
+    """
     queries = [
         (video, action)
-        for action, videos in sampler.videos.items()
+        for action, videos in sampler.queries.items()
         for video in videos
-        if reversals.get(action) in video.actions.keys() - {action}
+        if not reversals or reversals.get(action) in video.actions.keys() - {action}
     ]
     if not queries:
         raise UserError(
-            "EPISODES.TEST.CONTROL reversed needs videos that show a class beside its time "
-            "reversal, and a reversals.json that pairs the two. See docs/datasets.md."
+            "EPISODES.TEST.CONTROL reversed needs videos that show a class beside the time "
+            "reversal that reversals.json gives it. See docs/datasets.md."
         )
     for rng in generators:
         [(query, action)] = draw(rng, queries, 1)
         way = sampler.way(rng, action, query)
         backwards = tuple(replace(shot, backwards=True) for shot in way.shots)
-        yield Episode(query, action, (way, Way(reversals[action], backwards)))
+        reversal = reversals.get(action, f"{action}, backwards")
+        yield Episode(query, action, (way, Way(reversal, backwards)))
 
 
 def _danet_episodes(sampler: EpisodeSampler, rng: np.random.Generator) -> Iterator[Episode]:

@@ -5,7 +5,7 @@ from vos_d2.evaluation.evaluator import RowEvaluator
 from vos_d2.modeling.result import Result
 
 from .estimates import Row, estimate
-from .protocols import danet, describe, move, strict
+from .protocols import choices, danet, describe, move, strict
 
 BENCHMARKS = {"MOVE": move, "DANet": danet}
 
@@ -23,9 +23,13 @@ class EpisodeEvaluator(RowEvaluator[Row]):
     def score(self, clip: dict[str, Any], output: list[Result]) -> Iterator[Row]:
         trial = clip["trial"]
         actions = [way.action for way in trial.episode.ways]
-        for protocol in (strict, BENCHMARKS[trial.benchmark]):
-            for measurement in protocol(actions, [way.masks for way in output], clip["truth"]):
-                yield Row(**vars(measurement), fold=trial.fold, query=trial.episode.query.name)
+        predicted, truth = [way.masks for way in output], clip["truth"]
+        for measurement in (
+            *strict(actions, predicted, truth),
+            *choices(output, truth, clip["objects"]),
+            *BENCHMARKS[trial.benchmark](actions, predicted, truth),
+        ):
+            yield Row(**vars(measurement), fold=trial.fold, query=trial.episode.query.name)
 
     def summarize(self, rows: list[Row]) -> dict[str, float]:
         benchmark = next((b for b in BENCHMARKS for row in rows if row.name.endswith(b)), "MOVE")

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from vos_d2.data.masks import MaskSequence
+from vos_d2.data.masks import MaskSequence, shared_area, union
 from vos_d2.evaluation import j_and_f
+from vos_d2.modeling.result import Result
 
 from .estimates import Measurement
 
@@ -19,7 +20,9 @@ DESCRIPTIONS = {
         "frames where either mask has a pixel, then over the ways that are present or predicted "
         "(so a wrong way scores 0), then over the episodes that have a target. T-Acc: the share of "
         "those in which a present way is predicted; Exact-Acc: in which exactly the present ways "
-        "are. N-Acc: the share of the others in which nothing is."
+        "are. N-Acc: the share of the others in which nothing is. Match-Acc: how often the way "
+        "with the highest score is present, where only some are. Pick-Acc: how often a present "
+        "way's mask, if it has one, covers more of its objects than of the query's others."
     ),
     "MOVE": (
         "Scores ending in MOVE follow that benchmark's code. J and F: at 241x425, tolerance 0.005, "
@@ -53,6 +56,21 @@ def strict(actions: Sequence[str], predicted: Masks, truth: Masks) -> Iterator[M
     yield from _region_scores("", *np.mean(ways, 0))
     yield Measurement("T-Acc", any(map(min, found, present)))
     yield Measurement("Exact-Acc", found == present)
+
+
+def choices(results: Sequence[Result], truth: Masks, objects: Masks) -> Iterator[Measurement]:
+    """Was the right way chosen for the query, and the right object for each way?"""
+    present = [any(masks.codes) for masks in truth]
+    if any(present) and not all(present):
+        best = max(result.score for result in results)
+        tied = [there for r, there in zip(results, present, strict=True) if r.score == best]
+        yield Measurement("Match-Acc", sum(tied) / len(tied))
+    everything = union(list(objects), len(truth[0]), truth[0].size).codes
+    for result, true, there in zip(results, truth, present, strict=True):
+        others = shared_area(everything, everything) > shared_area(true.codes, true.codes)
+        if there and others and result.found:
+            right = shared_area(result.masks.codes, true.codes)
+            yield Measurement("Pick-Acc", 2 * right > shared_area(result.masks.codes, everything))
 
 
 def move(actions: Sequence[str], predicted: Masks, truth: Masks) -> Iterator[Measurement]:

@@ -49,12 +49,14 @@ class Criterion(nn.Module):
         object_classifier: nn.Linear | None,
         motion_classifier: nn.Linear | None,
         hard_negatives: bool,
+        draw_all: bool = False,
     ) -> None:
         super().__init__()
         self.weights = weights
         self.object_classifier = object_classifier
         self.motion_classifier = motion_classifier
         self.hard_negatives = hard_negatives
+        self.draw_all = draw_all  # the decoder is to draw every object, whatever the way
 
     def forward(
         self,
@@ -66,9 +68,12 @@ class Criterion(nn.Module):
     ) -> dict[str, Tensor]:
         weights, targets = self.weights, episode.targets()
         present = targets.flatten(2).any(-1)
-        mask_ce, mask_iou = mask_losses(prediction.masks, targets)
-        proposal_ce, proposal_iou = mask_losses(proposals, episode.foreground[: len(proposals)])
         match = F.binary_cross_entropy_with_logits(prediction.matches, present.float())
+        foreground = episode.foreground[: len(proposals)]
+        if self.draw_all:
+            targets, present = foreground[:, None].expand_as(targets), torch.ones_like(present)
+        mask_ce, mask_iou = mask_losses(prediction.masks, targets)
+        proposal_ce, proposal_iou = mask_losses(proposals, foreground)
         losses = {
             "loss_mask_ce": weights.cross_entropy * mean_where(mask_ce, present),
             "loss_mask_iou": weights.iou * mean_where(mask_iou, present),

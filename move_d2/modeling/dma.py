@@ -27,6 +27,7 @@ from .network import MotionAppearanceNetwork, mask_cells
 from .oracles import match_true_masks, true_scores
 from .proposals import ProposalGenerator
 from .prototypes import PrototypeExtractor
+from .signatures import Signatures
 from .transformer import PrototypeAttention
 
 
@@ -69,7 +70,13 @@ class DMA(nn.Module):
             "network": network,
             "criterion": _build_criterion(model, departures),
             "segmenter": Segmenter(
-                network, test.THRESHOLD, test.WINDOW, clip_length, test.PER_WINDOW, test.EXCLUSIVE
+                network,
+                test.THRESHOLD,
+                test.WINDOW,
+                clip_length,
+                test.PER_WINDOW,
+                test.EXCLUSIVE,
+                model.CHOOSE_MOVERS,
             ),
             "oracle": test.ORACLE,
             "precision": cfg.TEST.PRECISION,
@@ -126,6 +133,15 @@ class DMA(nn.Module):
             return segmenter(frames, ways, episode["size"], cache, episode.get("key"), known)
 
 
+class _OpenFPN(FPN):
+    """Also returns its backbone's map at stride 16."""
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        stages: dict[str, Tensor] = {}
+        with self.bottom_up.register_forward_hook(lambda *call: stages.update(call[-1])):
+            return super().forward(images) | {"res4": stages["res4"]}
+
+
 def _forget_features(model: DMA, _: object) -> None:
     model.cache.clear()
 
@@ -140,7 +156,8 @@ def _build_network(cfg: CfgNode, departures: Departures) -> MotionAppearanceNetw
         extractor = PlainFeatures(dim, motion_dim)
     moves = extractor is not None
     backbone = build_pretrained_backbone(cfg)
-    pyramid = FPN(backbone, list(backbone.output_shape()), dim, cfg.MODEL.FPN.NORM)
+    shapes = backbone.output_shape()
+    pyramid = (_OpenFPN if model.SIGNATURES else FPN)(backbone, [*shapes], dim, cfg.MODEL.FPN.NORM)
     return MotionAppearanceNetwork(
         encoder=ClipEncoder(
             normalizer=Normalizer(cfg.MODEL.PIXEL_MEAN, cfg.MODEL.PIXEL_STD),
@@ -158,6 +175,7 @@ def _build_network(cfg: CfgNode, departures: Departures) -> MotionAppearanceNetw
             use_motion=moves,
             use_appearance=model.APPEARANCE,
             masked_motion=departures.masked_motion or model.MOTION_EXTRACTOR == "mask_pooling",
+            signatures=Signatures(shapes["res4"].channels) if model.SIGNATURES else None,
         ),
         prototype_attention=PrototypeAttention(dim, heads, model.ATTENTION_LAYERS),
         mask_decoder=MaskDecoder(
@@ -169,7 +187,9 @@ def _build_network(cfg: CfgNode, departures: Departures) -> MotionAppearanceNetw
             ),
         ),
         matching_score=MatchingScore(
-            aligned=moves and departures.aligned_score, paths=moves and departures.mask_paths
+            aligned=moves and departures.aligned_score,
+            paths=moves and departures.mask_paths,
+            signatures=model.SIGNATURES,
         ),
         rescore=departures.rescore,
     )
@@ -193,4 +213,5 @@ def _build_criterion(model: CfgNode, departures: Departures) -> Criterion:
         object_classifier=nn.Linear(model.DIM, model.OBJECT_CLASSES) if objects else None,
         motion_classifier=nn.Linear(model.MOTION_DIM, model.MOTION_CLASSES) if motions else None,
         hard_negatives=departures.hard_negatives,
+        draw_all=model.CHOOSE_MOVERS,
     )

@@ -1,6 +1,7 @@
 """The encoder (eq. 1) and the motion map (eq. 3). Neither needs a mask or another clip."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,10 +17,12 @@ class ClipFeatures:
     levels: list[Tensor]  # F_l1 to F_l4: [V, T, h, w, C] at strides 4, 8, 16, 32
     motion: Tensor | None  # [V, T, h, w, M] at stride 8
     times: Tensor  # [V, T], from 0 to 1
+    backbone: Tensor | None = None  # [V, T, h, w, B] at stride 16, for the signatures
 
     def first(self, count: int) -> "ClipFeatures":
-        motion = None if self.motion is None else self.motion[:count]
-        return ClipFeatures([maps[:count] for maps in self.levels], motion, self.times[:count])
+        others = self.motion, self.times, self.backbone
+        kept: list[Any] = [None if part is None else part[:count] for part in others]
+        return ClipFeatures([maps[:count] for maps in self.levels], *kept)
 
 
 def differences(maps: Tensor) -> Tensor:
@@ -57,7 +60,7 @@ class ClipEncoder(nn.Module):
     ) -> None:
         super().__init__()
         self.normalizer = normalizer
-        self.pyramid = pyramid  # the backbone and its FPN
+        self.pyramid = pyramid  # the backbone and its FPN; a fifth map is the backbone's own
         self.motion_extractor = motion_extractor
         self.temporal = temporal  # the backbone looks across frames, so clips must not mix
 
@@ -69,7 +72,7 @@ class ClipEncoder(nn.Module):
         joined = join_parts(self.pyramid(self.normalizer(batch)).values() for batch in batches)
         levels = [maps.permute(0, 2, 3, 1).unflatten(0, times.shape) for maps in joined]
         motion = self.motion_extractor(levels[0]) if self.motion_extractor else None
-        return ClipFeatures(levels, motion, times)
+        return ClipFeatures(levels[:4], motion, times, *levels[4:])
 
     def named_features(self, frames: Tensor) -> dict[str, Tensor]:
         """For export: those of one clip, channels first."""

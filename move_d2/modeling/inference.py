@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,8 +17,13 @@ from vos_d2.modeling.result import Result, refuse_nan
 from vos_d2.modeling.spill import LogitStore, Spilled
 
 from .inputs import Example
+from .movers import split_movers, territory
 from .network import MotionAppearanceNetwork, Query, mask_cells
 from .prototypes import Prototypes
+
+FRAGMENT_SHARE = 0.08  # of the area of a frame's largest object
+LEAST_PRESENCE = 0.5  # of a window's frames; on fewer, an object's score is mostly noise
+AS_GOOD = 0.3  # an object whose logit is this close to the best one's is part of the answer too
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Segmenter:
     clip_length: int  # a window is dealt out into clips of about this many frames; 0: it is one
     per_window: bool  # each window is judged alone, instead of by the mean over all
     exclusive: bool  # a pixel that several ways claim goes to the surest alone
+    choose_movers: bool = False  # the decoder draws every object, and each is scored on its own
 
     @property
     def device(self) -> torch.device:
@@ -69,6 +76,37 @@ class Segmenter:
 
     def look(self, clips: Iterable[Clip], ways: Prototypes) -> tuple[Tensor, Tensor]:
         """One window's mask logits [N, T, h, w] and match logits [N]."""
+        if not self.choose_movers:
+            return self._decode(clips, ways)
+        clips = list(clips)
+        masks, _ = self._decode(clips, ways)
+        movers, matches = self._score_movers(clips, ways)
+        best = matches.amax(0)
+        chosen = matches >= best - AS_GOOD
+        if self.exclusive:
+            chosen &= matches == matches.amax(1, keepdim=True)
+        for logits, own in zip(masks, chosen.T.numpy(), strict=True):
+            kept = territory(movers[own].any(0), movers[~own].any(0)) & own.any()
+            logits.copy_(logits.where(torch.from_numpy(kept).to(self.device), -logits.abs()))
+        return masks, best
+
+    def _score_movers(self, clips: list[Clip], ways: Prototypes) -> tuple[np.ndarray, Tensor]:
+        """bool [R, T, h, w] and logits [R, N]. Objects are followed through the whole window."""
+        network, order = self.network, torch.cat([clip.indices for clip in clips]).argsort()
+        proposals = torch.cat([clip.query.proposals[0] for clip in clips])[order]
+        looks = torch.cat([clip.query.clips.levels[0][0] for clip in clips])[order]
+        movers = split_movers(
+            (proposals > 0).cpu().numpy(), looks.float().cpu().numpy(), FRAGMENT_SHARE
+        )
+        lasting = movers[1:][movers[1:].any((2, 3)).mean(1) > LEAST_PRESENCE]
+        movers = lasting if len(lasting) else movers[:1]
+        regions, matches = torch.from_numpy(movers)[None].to(self.device, torch.float32), []
+        for clip in clips:
+            found = network.prototypes(clip.query.clips, regions[:, :, clip.indices])
+            matches.append(network.matching_score(found.map(lambda x: x[0, :, None]), ways))
+        return movers, torch.stack(matches).mean(0).float().cpu()
+
+    def _decode(self, clips: Iterable[Clip], ways: Prototypes) -> tuple[Tensor, Tensor]:
         indices, predictions = zip(
             *((c.indices, self.network(c.query, ways)) for c in clips), strict=True
         )

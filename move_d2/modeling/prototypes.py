@@ -11,6 +11,7 @@ from vos_d2.modeling.layers import SINE_WIDTH, sine_code
 
 from .courses import mask_path, resample
 from .encoder import ClipFeatures
+from .signatures import Signatures
 from .transformer import TransformerLayer
 
 LEAST_AREA = 0.05  # in cells; a smaller mask fades out, so that an empty one pools to zero
@@ -26,6 +27,7 @@ class Prototypes:
     motion: Tensor  # AvgPool(P_m): [..., M]
     course: Tensor  # P_m at evenly spaced moments: [..., S, M]
     path: Tensor  # of the mask itself: [..., S, PATH_WIDTH]
+    signature: Tensor  # [..., 2 B], or [..., 0] if the model has none
 
     def map(self, function: Callable[[Tensor], Tensor]) -> "Prototypes":
         return Prototypes(*(function(getattr(self, field.name)) for field in fields(self)))
@@ -54,10 +56,12 @@ class PrototypeExtractor(nn.Module):
         use_motion: bool,
         use_appearance: bool,
         masked_motion: bool,
+        signatures: Signatures | None = None,
     ) -> None:
         super().__init__()
         self.motion_dim = motion_dim
         self.masked_motion = masked_motion
+        self.signatures = signatures
         self.queries = nn.Parameter(0.1 * torch.randn(1 + count, dim))  # [CLS], then Q_dma
         widths = {"motion": motion_dim * use_motion, "appearance": dim * use_appearance}
         self.embeddings = nn.ModuleDict(
@@ -85,14 +89,25 @@ class PrototypeExtractor(nn.Module):
             motion=motion.mean(2),
             course=resample(motion, clips.times, masks.sum((-2, -1))),
             path=mask_path(masks, clips.times),
+            signature=self._sign(clips, masks),
         )
+
+    def _sign(self, clips: ClipFeatures, masks: Tensor) -> Tensor:
+        if self.signatures is None or clips.backbone is None:
+            return masks.new_zeros(*masks.shape[:2], 0)
+        pooled = mask_pool(clips.backbone, _shrink(masks, 4))
+        return self.signatures(pooled, clips.times, masks.sum((-2, -1)))
 
     def _pool_motion(self, maps: Tensor | None, masks: Tensor) -> Tensor:
         if maps is None:
             return masks.new_zeros(*masks.shape[:3], self.motion_dim)
         if not self.masked_motion:
             return maps.mean((2, 3))[:, None].expand(-1, masks.shape[1], -1, -1)
-        return mask_pool(maps, F.avg_pool2d(masks.flatten(0, 1), 2).unflatten(0, masks.shape[:2]))
+        return mask_pool(maps, _shrink(masks, 2))
+
+
+def _shrink(masks: Tensor, factor: int) -> Tensor:
+    return F.avg_pool2d(masks.flatten(0, 1), factor).unflatten(0, masks.shape[:2])
 
 
 class _TimedTokens(nn.Module):

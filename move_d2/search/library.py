@@ -23,15 +23,15 @@ from vos_d2.modeling.precision import autocast
 from vos_d2.modeling.result import Result
 
 from ..data.sampling import clip_times, support_frames
+from ..modeling.movers import split_movers
 from ..modeling.prototypes import Prototypes
 from ..predictor import DMAPredictor, Prompt
 from .files import find_videos, stamp
 from .index import Index
-from .movers import split_movers
 
 WINDOW = 32
 SHORTLIST_FACTOR = 2  # the network looks again at this many times the hits that are asked for
-COMPARED = ("cls", "course", "path")  # all that the matching score reads
+COMPARED = ("cls", "course", "path", "signature")  # all that the matching score reads
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from vos_tools import search
 
 from move_d2 import DMAPredictor, MotionLibrary
 from move_d2.data.move import load_move
-from move_d2.search.movers import split_movers
+from move_d2.modeling.movers import split_movers
 from vos_d2.data.results import write_mask_folder
 from vos_d2.data.writing import write_video
 from vos_d2.errors import UserError

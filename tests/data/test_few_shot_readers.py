@@ -104,7 +104,8 @@ def test_youtube_vis_follows_danet(tmp_path):
 
 def test_jhmdb_by_action_keeps_the_clips_of_a_film_together(sample_data):
     dataset = load_dataset(str(sample_data / "jhmdb"))
-    assert (len(dataset.videos), [len(fold) for fold in dataset.folds]) == (821, [6, 5, 5, 5])
+    assert (len(dataset.videos), [len(fold) for fold in dataset.folds]) == (821, [5, 5, 5, 6])
+    assert {"sit", "stand"} < set(dataset.folds[3])
     videos, classes = dataset.for_training([0])
     tested = {video.source for video in dataset.videos if video.actions.keys() - set(classes)}
     assert not tested & {video.source for video in videos}

@@ -5,8 +5,9 @@ import pytest
 from scipy import stats
 
 from move_d2.evaluation.estimates import Row, estimate
-from move_d2.evaluation.protocols import CANVAS, move, strict
+from move_d2.evaluation.protocols import CANVAS, choices, move, strict
 from vos_d2.data.masks import MaskSequence
+from vos_d2.modeling.result import Result
 
 
 def track(*lefts, width=100):
@@ -64,3 +65,18 @@ def test_the_interval_is_the_textbook_one_and_repeats_of_a_video_do_not_narrow_i
     rows = [Row("J", value, fold=0, query=str(n)) for n, value in enumerate(values)]
     for repeated in rows, rows * 9:
         assert estimate(repeated)["J ci95"] == pytest.approx(196 * stats.sem(values), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("left", "other_score", "expected"),
+    [
+        (60, 0.2, {"Match-Acc": 1, "Pick-Acc": True}),
+        (90, 0.9, {"Match-Acc": 0, "Pick-Acc": False}),
+        (None, 0.4, {"Match-Acc": 0.5}),
+    ],
+)
+def test_the_choice_of_a_way_and_of_an_object(left, other_score, expected):
+    target, distractor = track(10, 10), track(140, 140)
+    results = [Result(track(left, left), 0.4, bool(left)), Result(NOTHING, other_score, False)]
+    measured = choices(results, [target, NOTHING], [target, distractor])
+    assert {m.name: m.value for m in measured} == expected

@@ -21,6 +21,7 @@ class ExpressionScore:
     j: float
     f: float
     picked: bool | None = None
+    best_iou: float | None = None  # of the best candidate, found or not
 
 
 class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
@@ -39,11 +40,11 @@ class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
         objects = record["annotation"].read(clip["size"]) if record["ranked_frames"] else []
         for expression, truth, result in zip(record["expressions"], truths, output, strict=True):
             j, f = map(fmean, j_and_f(result.masks.on(frames), truth.on(frames)))
-            picked = None
-            if len(objects) > 1 and len(expression.objects) == 1:
-                picked = _picks(result, objects, expression.objects[0])
+            best: tuple[bool | None, float | None] = None, None
+            if objects and len(expression.objects) == 1:
+                best = _best_candidate(result, objects, expression.objects[0])
             has_target = bool(expression.objects)
-            yield ExpressionScore(expression.kind, has_target, result.found, j, f, picked)
+            yield ExpressionScore(expression.kind, has_target, result.found, j, f, *best)
 
     def summarize(self, rows: list[ExpressionScore]) -> dict[str, float]:
         present = [row for row in rows if row.has_target]
@@ -54,6 +55,7 @@ class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
             "T-Acc": [float(row.found) for row in present],
             "N-Acc": [float(not row.found) for row in rows if not row.has_target],
             "Pick-Acc": [float(row.picked) for row in rows if row.picked is not None],
+            "mIoU": [row.best_iou for row in rows if row.best_iou is not None],
         }
         if len(present) < len(rows):  # as the scorer of MeViS v1 would take them
             values["J&F with no-target"] = [(row.j + row.f) / 2 for row in rows]
@@ -62,8 +64,16 @@ class JAndFEvaluator(ReferringEvaluator[ExpressionScore]):
         return {name: 100 * fmean(each) for name, each in values.items() if each}
 
 
-def _picks(result: RankedResult, objects: list[MaskSequence], right: int) -> bool:
-    """Does the best candidate, found or not, cover more of the right object than of any other?"""
+def _best_candidate(
+    result: RankedResult, objects: list[MaskSequence], right: int
+) -> tuple[bool | None, float]:
+    """Does it cover more of the right object than of any other, and what is its mean IoU?"""
     best = [max(each, key=lambda candidate: candidate[1])[0] for each in result.proposals.values()]
-    covered = [shared_area(best, masks.on(result.proposals).codes) for masks in objects]
-    return covered.pop(right) > max(covered)
+    truths = [masks.on(result.proposals).codes for masks in objects]
+    ious = []
+    for ours, true in zip(best, truths[right], strict=True):
+        shared, total = shared_area([ours], [true]), shared_area([ours, true], [ours, true])
+        ious.append(shared / (total - shared) if total else 1.0)
+    covered = [shared_area(best, truth) for truth in truths]
+    own = covered.pop(right)
+    return own > max(covered) if covered else None, fmean(ious)

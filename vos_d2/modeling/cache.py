@@ -44,6 +44,8 @@ class FeatureCache:
 def _tensors(value: Any) -> Iterator[Tensor]:
     if isinstance(value, Tensor):
         yield value
-    elif is_dataclass(value) or isinstance(value, list | tuple):
-        for part in vars(value).values() if is_dataclass(value) else value:
+    elif is_dataclass(value) or isinstance(value, dict):
+        yield from _tensors([*(value if isinstance(value, dict) else vars(value)).values()])
+    elif isinstance(value, list | tuple):
+        for part in value:
             yield from _tensors(part)

@@ -50,7 +50,7 @@ class Clip:
         video = jhmdb.clip_frames(self.folder, self.action, self.name, length)
         frames = np.stack(list(video.read(indices)))
         masks = np.asarray(puppet.read(frames.shape[1:3])[0].on(indices))
-        return Scene(frames, [Person(self.action, self.sentence, masks)])
+        return Scene(frames, [Person(self.action, self.source, self.sentence, masks)])
 
 
 CONTROLS = {"": None, "_still": scenes.still, "_background": scenes.without_people}
@@ -90,6 +90,10 @@ def write_people_split(split: PeopleSplit, source: Path, folder: Path) -> None:
                     n: {"exp": text, "anno_id": [len(tracks) + index for index in people]}
                     for n, (text, people) in enumerate(sentences)
                 },
+                "people": [
+                    {"action": person.action, "source": person.source, "anno_id": len(tracks) + n}
+                    for n, person in enumerate(scene.people)
+                ],
             }
             size = scene.frames.shape[1], scene.frames.shape[2]
             tracks += [MaskSequence.from_masks(p.masks, size).codes for p in scene.people]

@@ -13,6 +13,7 @@ GREY = 114
 @dataclass(frozen=True)
 class Person:
     action: str
+    source: str  # the film that the clip was cut from
     sentence: str
     masks: np.ndarray  # bool [T, height, width]
 

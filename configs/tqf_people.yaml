@@ -4,7 +4,8 @@ MODEL:
   BACKBONE:
     NAME: Dino
   TQF:
-    TEXT_LAYERS: 3
+    TEXT_ENCODER: sentence-transformers/all-MiniLM-L6-v2
+    TEXT_LAYERS: 0
     APPEARANCE_QUERIES: 4
     FRAME_DECODER_LAYERS: 2
     LOSS:
@@ -26,5 +27,5 @@ INPUT:  # the data is augmented once, as it is composed, so that its features ca
 SOLVER:
   IMS_PER_BATCH: 1
   BASE_LR: 0.0007
-  MAX_ITER: 4000
-OUTPUT_DIR: output/tqf_dino_jhmdb
+  MAX_ITER: 9000
+OUTPUT_DIR: output/tqf_people

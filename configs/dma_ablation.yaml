@@ -1,0 +1,11 @@
+# One run of `tools/ablate.py dma`, which gives it a trained, frozen encoder and proposals.
+_BASE_: dma_tiny.yaml
+EPISODES:
+  TEST:
+    COUNT: 200
+SOLVER:
+  WARMUP_ITERS: 20
+  MAX_ITER: 500
+  CHECKPOINT_PERIOD: 0
+VIS_PERIOD: 0
+OUTPUT_DIR: output/dma_ablation

@@ -1,0 +1,13 @@
+# One run of `tools/ablate.py tqf`, which gives it a trained, frozen encoder.
+_BASE_: tqf_tiny.yaml
+MODEL:
+  TQF:
+    LOSS:
+      POINTS: 384
+SOLVER:
+  BASE_LR: 0.0015
+  WARMUP_ITERS: 20
+  MAX_ITER: 400
+  CHECKPOINT_PERIOD: 0
+VIS_PERIOD: 0
+OUTPUT_DIR: output/tqf_ablation

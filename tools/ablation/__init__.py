@@ -1,0 +1,1 @@
+"""Short training runs that leave out one part each. `tools/ablate.py` is their command."""
