@@ -8,8 +8,6 @@ MODEL:
       RESIDUALS: False
       SIGNED_GEOMETRY: False
       PREDICTIVE_LINKING: False
-      TRACK_SUPPRESSION: False
-      LATE_TRACKS: False
       WORD_FUSION: False
       POOLED_LOOKS: False
       PIXEL_POSITIONS: False

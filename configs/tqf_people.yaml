@@ -10,6 +10,8 @@ MODEL:
     FRAME_DECODER_LAYERS: 2
     LOSS:
       POINTS: 2048
+    TEST:
+      THRESHOLD: 0.01  # it has learned its clips by heart, so it scores new ones low
 DATASETS:
   TRAIN: [jhmdb_mixed_train]
   TEST: [jhmdb_pairs_dev]

@@ -65,6 +65,8 @@ class TrainingMapper:
         if self.shared_clips and self.support_length >= self.clip_length:
             for query in clips[1:]:
                 ways = _further_ways(query, clips, most, sampler.ways, rng)
+                if not len(ways):  # it shares a film with every other clip
+                    break
                 supports.append(np.repeat(ways[:, None], sampler.shots, 1))
         batch = self._stack(clips, most, np.stack(supports))
         examples = [
@@ -151,4 +153,4 @@ def _further_ways(
     matching = list({action: i for i, action in others if action in query.actions}.values())
     others.sort(key=lambda other: -max(kinship(other[1], action) for action in query.actions))
     missing = [index for index, action in others if action not in query.actions]
-    return np.resize(matching[: max(1, count - 1)] + missing or matching, count)
+    return np.resize(matching[: max(1, count - 1)] + missing or matching, count * bool(others))

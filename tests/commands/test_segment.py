@@ -191,7 +191,7 @@ def test_the_exported_encoders_give_the_same_features(tqf, dma, tmp_path, call):
 
 
 @pytest.mark.parametrize(
-    "command", ["app", "benchmark", "dataset", "model", "search", "segment", "train_net"]
+    "command", ["ablate", "app", "benchmark", "dataset", "model", "search", "segment", "train_net"]
 )
 def test_help_waits_for_no_large_library(command):
     script = Path(segment.__file__).with_name(f"{command}.py")

@@ -37,9 +37,9 @@ def test_reference_loss_counts_only_tokens_that_are_objects():
 
 def test_track_loss_rewards_points_that_start_on_a_referred_object():
     masks = torch.zeros(1, 2, 4, 8, dtype=torch.bool)
-    masks[0, 1, 1, 6] = True  # appears in the second frame
-    points = torch.tensor([6.5, 1.5]).expand(2, 2, 2)
-    tracks = PointTracks(points, torch.ones(2, 2, dtype=torch.bool), start=torch.tensor([0, 1]))
+    masks[0, 0, 1, 6] = masks[0, 1, 2, 1] = True  # it moves on to the first point's place
+    points = torch.tensor([[1.5, 2.5], [6.5, 1.5]])[:, None].expand(2, 2, 2)
+    tracks = PointTracks(points, torch.ones(2, 2, dtype=torch.bool))
     similarity = torch.tensor([[0.25, 0.75], [0.5, 0.5]]).log()
     loss = track_loss(
         similarity,

@@ -228,7 +228,7 @@ def test_video_swin_depends_on_no_memory_setting_and_mixes_no_clips():
 @pytest.mark.parametrize("length", [1, 8, 9, 17, 40])
 def test_cotracker_runs_in_windows(length, cotracker_folder):
     frames = torch.full((length, 3, 32, 48), 9, dtype=torch.uint8)
-    tracks = GridTracker(CoTracker(), 2, late_tracks=False)(frames)
+    tracks = GridTracker(CoTracker(), 2)(frames)
     assert tracks.points[0].tolist() == [[8 + t / 2, 8] for t in range(length)]
 
 

@@ -1,5 +1,7 @@
 """Points, tracks and objects through time, on motion that is known exactly."""
 
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import torch
 from tqf_d2.modeling.geometry import motion_cues
 from tqf_d2.modeling.linking import Objects, link
 from tqf_d2.modeling.tracker import GridTracker, lucas_kanade
-from tqf_d2.modeling.tracks import TrackSelector
+from tqf_d2.modeling.tracks import TrackGrid, TrackSelector
 
 
 def panning(frames, step):
@@ -18,12 +20,9 @@ def panning(frames, step):
     return torch.from_numpy(np.stack(views)).permute(0, 3, 1, 2)
 
 
-def test_points_follow_the_picture_forwards_and_backwards():
-    tracks = GridTracker(lucas_kanade, 8, late_tracks=True)(panning(6, (3, -2)))
-    assert set(tracks.start.tolist()) == {0, 5}
-    origins = tracks.points[torch.arange(len(tracks.start)), tracks.start]
-    elapsed = torch.arange(6) - tracks.start[:, None]
-    expected = origins[:, None] + elapsed[..., None] * torch.tensor([3, -2])
+def test_points_follow_the_picture():
+    tracks = GridTracker(lucas_kanade, 8)(panning(6, (3, -2)))
+    expected = tracks.points[:, :1] + torch.arange(6)[:, None] * torch.tensor([3, -2])
     errors = (tracks.points - expected).norm(dim=-1)[tracks.visible]
     assert tracks.visible.float().mean() > 0.8
     assert errors.quantile(0.9) < 0.3
@@ -32,7 +31,7 @@ def test_points_follow_the_picture_forwards_and_backwards():
 def test_most_covered_points_are_lost_and_stay_put():
     frames = panning(4, (0, 0))
     frames[2:, :, :, :64] = 0
-    tracks = GridTracker(lucas_kanade, 8, late_tracks=False)(frames)
+    tracks = GridTracker(lucas_kanade, 8)(frames)
     covered = tracks.points[:, 0, 0] < 56
     assert tracks.visible[:, :2].all()
     assert tracks.visible[covered, 2:].float().mean() < 0.2  # a few jump to a similar patch
@@ -40,11 +39,15 @@ def test_most_covered_points_are_lost_and_stay_put():
     assert torch.equal(tracks.points[lost, 3], tracks.points[lost, 1])
 
 
-@pytest.mark.parametrize(("suppression", "expected"), [(False, [0, 1, 2]), (True, [0, 2, 1])])
-def test_tracks_are_the_most_similar_that_keep_apart(suppression, expected):
-    selector = TrackSelector(dim=8, count=3, suppression=suppression, with_motion=False)
-    points = torch.tensor([[0.1, 0.1], [0.12, 0.1], [0.8, 0.8]])[:, None].expand(3, 4, 2)
-    assert selector.choose(torch.tensor([[3.0, 2, 1]]), points).tolist() == [expected]
+@pytest.mark.parametrize("count", [2, 9])
+def test_a_sentence_takes_the_tracks_that_start_most_like_it(count):
+    torch.manual_seed(0)
+    grid = TrackGrid(torch.rand(5, 4, 2), torch.ones(5, 4, dtype=torch.bool), torch.randn(5, 4, 8))
+    text = SimpleNamespace(appearance=torch.randn(1, 8))
+    selector = TrackSelector(dim=8, count=count, with_motion=False)
+    order = (grid.features[:, 0] @ selector.text_projection(text.appearance[0])).argsort()
+    tracks = selector(grid, text, torch.linspace(0, 1, 4))
+    assert torch.equal(tracks.embeddings[0], grid.features[order.flip(0)[:count]])
 
 
 def linked_paths(paths, confidence, predictive=True):

@@ -56,12 +56,9 @@ def build_network(
     tracker = track_selector = intra_frame_queries = intra_frame = None
     if parts.trajectory_fusion:
         follow = CoTracker() if sizes.tracker == "cotracker3" else lucas_kanade
-        tracker = GridTracker(follow, sizes.tracker_grid, departures.late_tracks)
+        tracker = GridTracker(follow, sizes.tracker_grid)
         track_selector = TrackSelector(
-            dim=dim,
-            count=sizes.inter_frame_queries,
-            suppression=departures.track_suppression,
-            with_motion=departures.motion_cues,
+            dim=dim, count=sizes.inter_frame_queries, with_motion=departures.motion_cues
         )
     if parts.intra_frame:
         intra_frame_queries = IntraFrameQueries(

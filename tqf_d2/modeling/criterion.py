@@ -80,11 +80,10 @@ def reference_loss(logits: Tensor, pairs: Tensor, referred: Tensor) -> Tensor:
 def track_loss(similarity: Tensor, tracks: PointTracks, targets: Targets) -> Tensor:
     """Choosing tracks has no gradient, so teach the similarity to peak on the referred objects."""
     height, width = targets.masks.shape[-2:]
-    nearest = (tracks.start[:, None] - targets.labelled).abs().argmin(1)
-    judged = torch.arange(len(nearest)), targets.labelled[nearest]
-    x, y = tracks.points[judged].long().T
-    on_object = targets.masks[:, nearest, y.clamp(0, height - 1), x.clamp(0, width - 1)]
-    on_target = (targets.referred[..., None] & on_object).any(1) & tracks.visible[judged]
+    first = targets.labelled[0]
+    x, y = tracks.points[:, first].long().T
+    on_object = targets.masks[:, 0, y.clamp(0, height - 1), x.clamp(0, width - 1)]
+    on_target = (targets.referred[..., None] & on_object).any(1) & tracks.visible[:, first]
     return F.cross_entropy(similarity, on_target / on_target.sum(-1, keepdim=True).clamp(min=1))
 
 

@@ -10,8 +10,6 @@ class Departures:
     residuals: bool = True  # in eq. 8 and 13-15
     signed_geometry: bool = True  # eq. 9 keeps its signs, and reaches the values of eq. 12
     predictive_linking: bool = True  # link by predicted position as well as by embedding
-    track_suppression: bool = True  # a sentence's tracks keep apart
-    late_tracks: bool = True  # tracks also start in the last frame and run backwards
     word_fusion: bool = True  # looks, neighbours and motion are compared with their words
     pooled_looks: bool = True  # object tokens get their mask's outline, colour and features
     pixel_positions: bool = True  # pixel features know where they are

@@ -145,6 +145,4 @@ def _track_grid(tracks: PointTracks, pixels: Sequence[Tensor]) -> TrackGrid:
     height, width = (MASK_STRIDE * side for side in pixels[0].shape[-2:])
     points = tracks.points / tracks.points.new_tensor([width, height])
     features = [sample_points(maps, points[None, :, t])[0].T for t, maps in enumerate(pixels)]
-    return TrackGrid(
-        tracks.points / min(height, width), tracks.visible, tracks.start, torch.stack(features, 1)
-    )
+    return TrackGrid(tracks.points / min(height, width), tracks.visible, torch.stack(features, 1))

@@ -17,7 +17,6 @@ SMALLEST_LEVEL = 16  # pixels on the shorter side of the pyramid's top
 class PointTracks:
     points: Tensor  # [G, T, 2]: (x, y) in pixels from the corner; a lost point stays where it was
     visible: Tensor  # [G, T] bool
-    start: Tensor  # [G]: the frame in which each point was placed
 
 
 # From frames and (x, y) [G, 2] in the first, to points [G, T, 2] and their visibility [G, T].
@@ -28,7 +27,6 @@ Follower = Callable[[Tensor, np.ndarray], tuple[np.ndarray, np.ndarray]]
 class GridTracker:
     follow: Follower
     grid_size: int  # points along the frame's shorter side
-    late_tracks: bool
 
     def __call__(self, frames: Tensor) -> PointTracks:
         """frames: uint8 RGB [T, 3, height, width]."""
@@ -36,16 +34,8 @@ class GridTracker:
         step = min(height, width) / self.grid_size
         grid = np.stack(np.meshgrid(*(np.arange(step / 2, n, step) for n in (width, height))), -1)
         grid = grid.reshape(-1, 2).astype(np.float32)
-
-        points, visible = self.follow(frames, grid)
-        start = np.zeros(len(grid), np.int64)
-        if self.late_tracks:
-            late_points, late_visible = self.follow(frames.flip(0), grid)
-            points = np.concatenate([points, late_points[:, ::-1]])
-            visible = np.concatenate([visible, late_visible[:, ::-1]])
-            start = np.concatenate([start, start + len(frames) - 1])
         return PointTracks(
-            *(torch.from_numpy(x).to(frames.device) for x in (points, visible, start))
+            *(torch.from_numpy(x).to(frames.device) for x in self.follow(frames, grid))
         )
 
 

@@ -12,8 +12,6 @@ from vos_d2.modeling.layers import mlp
 from .geometry import MOTION_CUES, motion_cues
 from .text import TextFeatures
 
-SUPPRESSION_RADIUS = 0.12  # of the frame's shorter side
-
 
 @dataclass(frozen=True)
 class TrackGrid:
@@ -21,7 +19,6 @@ class TrackGrid:
 
     points: Tensor  # [G, T, 2], in fractions of the frame's shorter side
     visible: Tensor  # [G, T] bool
-    start: Tensor  # [G]
     features: Tensor  # [G, T, C]: the visual features beneath the points
 
 
@@ -35,31 +32,19 @@ class Tracks:
 
 
 class TrackSelector(nn.Module):
-    def __init__(self, *, dim: int, count: int, suppression: bool, with_motion: bool) -> None:
+    def __init__(self, *, dim: int, count: int, with_motion: bool) -> None:
         super().__init__()
         self.count = count
-        self.radius = SUPPRESSION_RADIUS if suppression else 0.0
         self.text_projection = mlp(dim, dim, dim)
         self.motion = mlp(MOTION_CUES, dim, dim) if with_motion else None
 
     def forward(self, grid: TrackGrid, text: TextFeatures, times: Tensor) -> Tracks:
-        first = grid.features[torch.arange(len(grid.start), device=times.device), grid.start]
+        first = grid.features[:, 0]
         similarity = self.text_projection(text.appearance) @ first.T / math.sqrt(first.shape[-1])
-        chosen = self.choose(similarity.detach(), grid.points)
+        chosen = similarity.detach().topk(min(self.count, len(first))).indices
         points, embeddings = grid.points[chosen], grid.features[chosen]
         if self.motion is not None:
             cues = motion_cues(F.pad(points, (0, 1)), grid.visible[chosen].float(), times)
             embeddings = embeddings + self.motion(cues)
         coordinates = torch.cat([points, times[:, None].expand(*points.shape[:-1], 1)], -1)
         return Tracks(coordinates, embeddings, similarity)
-
-    def choose(self, similarity: Tensor, points: Tensor) -> Tensor:
-        """[S, E]: the best tracks, passing over any that stay close to a better one."""
-        scores, chosen = similarity.float(), []
-        for _ in range(self.count):
-            chosen.append(scores.argmax(-1))
-            apart = (points - points[chosen[-1], None]).square().sum(-1).mean(-1)
-            # Demoted rather than removed, so that a small grid still fills every slot.
-            scores = scores - 1e3 * (apart < self.radius**2)
-            scores = scores.scatter(-1, chosen[-1][:, None], -math.inf)
-        return torch.stack(chosen, -1)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import UserError
 
-DEFAULTS = {"TQF": "tqf_shapes", "DMA": "dma_shapes"}  # of the predictors and commands
+DEFAULTS = {"TQF": "tqf_people", "DMA": "dma_people"}  # of the predictors and commands
 
 _HERE = Path(__file__).parent
 
