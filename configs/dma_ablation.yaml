@@ -2,10 +2,10 @@
 _BASE_: dma_tiny.yaml
 EPISODES:
   TEST:
-    COUNT: 200
+    COUNT: 150
 SOLVER:
   WARMUP_ITERS: 20
-  MAX_ITER: 500
+  MAX_ITER: 300
   CHECKPOINT_PERIOD: 0
 VIS_PERIOD: 0
 OUTPUT_DIR: output/dma_ablation

@@ -53,7 +53,9 @@ class TrajectoryHead(nn.Module):
         embeddings = trajectories.mask_embeddings + self.mask_embed(trajectories.tokens)
         confidence = trajectories.confidence
         if not self.training:  # while an object is hidden, its trajectory holds a spare token
-            shown = confidence >= HIDDEN_BELOW * confidence.amax(2, keepdim=True)
-            embeddings = embeddings * shown[..., None]
+            best = confidence.amax(2, keepdim=True)
+            embeddings = embeddings * (confidence >= HIDDEN_BELOW * best)[..., None]
+            # One that is never an object must rank below a real one that the words fit badly.
+            logits = logits + (2 * best[..., 0]).clamp(1e-6, 1).log()
         identities = (trajectories.identities * confidence[..., None]).mean(2)
         return Candidates(logits, embeddings, identities, confidence.mean(2))
