@@ -8,15 +8,14 @@ from vos_d2.data.people.sentences import PHRASES
 from vos_d2.data.video import FrameFiles
 
 from .jhmdb import action_folds
-from .records import FewShotDataset, Performance, Video
+from .records import FewShotDataset, Performance, Video, repeated_actions
 
 
 def load_people(folder: Path) -> FewShotDataset:
     tracks = read_json(folder / "mask_dict.json")
     listing = read_json(folder / "meta_expressions.json")["videos"]
     videos = [_video(folder / "JPEGImages" / n, scene, tracks) for n, scene in listing.items()]
-    # An episode needs two films of its action, and a small split has only one of some.
-    usable = {a for a in PHRASES if len({s for v in videos for s in v.sources_of([a])}) > 1}
+    usable = repeated_actions(videos)  # a small split has only one film of some
     folds = [[action for action in fold if action in usable] for fold in action_folds(PHRASES)]
     return FewShotDataset(videos, folds)
 

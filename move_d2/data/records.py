@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
@@ -77,4 +78,13 @@ class FewShotDataset:
         if not classes:
             raise UserError("EPISODES.TEST_FOLDS holds out every class. Leave a fold to train on.")
         spoilt = {source for video in self.videos for source in video.sources_of(held_out)}
-        return [video for video in self.videos if not video.sources & spoilt], classes
+        videos = [video for video in self.videos if not video.sources & spoilt]
+        # An episode needs two sources of a class, and holding out may have left it only one.
+        lost = repeated_actions(self.videos) - repeated_actions(videos)
+        return videos, [name for name in classes if name not in lost]
+
+
+def repeated_actions(videos: list[Video]) -> set[str]:
+    """Those that are shown in more than one source."""
+    shown = {(a, source) for v in videos for a in v.actions for source in v.sources_of([a])}
+    return {action for action, count in Counter(a for a, _ in shown).items() if count > 1}

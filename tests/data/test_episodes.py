@@ -9,6 +9,7 @@ import torch
 from move_d2.data.catalog import load_dataset
 from move_d2.data.episodes import EpisodeSampler
 from move_d2.data.pasting import MOST_COVERED, paste
+from move_d2.data.records import FewShotDataset, Performance, Video
 from move_d2.data.sampling import even_frames, move_frames
 from move_d2.data.training_mapper import TrainingMapper
 from move_d2.trainer import DMATrainer
@@ -118,3 +119,15 @@ def test_pasting_keeps_the_motion_and_spares_the_other_objects():
         paste(frames, ~np.zeros_like(masks) & (np.arange(40) % 8 == 0), donor, outline | True, rng)
         is None
     )
+
+
+def test_a_class_that_holding_out_leaves_one_source_is_not_trained_on():
+    films = {"a": "12", "b": "23", "c": "45", "d": "6"}
+    videos = [
+        Video(action + film, film, None, None, {action: [Performance(0, "", [0])]})
+        for action in films
+        for film in films[action]
+    ]
+    kept, classes = FewShotDataset(videos, [["a"], ["b", "c", "d"]]).for_training([0])
+    assert [video.name for video in kept] == ["b3", "c4", "c5", "d6"]
+    assert classes == ["c", "d"]  # d never had two, which is the user's to hear about
