@@ -102,8 +102,8 @@ def test_no_person_of_a_query_or_of_a_held_out_action_is_seen_elsewhere():
 @pytest.mark.parametrize(
     ("config", "more", "score"),
     [
-        ("tqf_people", "DATASETS.TEST jhmdb_singles_dev", "mIoU"),
-        ("dma_people", "EPISODES.TEST.COUNT 4 EPISODES.TEST.CONTROL reversed", "Match-Acc"),
+        ("tqf_dino", "DATASETS.TEST jhmdb_singles_dev", "mIoU"),
+        ("dma_dino", "EPISODES.TEST.COUNT 4 EPISODES.TEST.CONTROL reversed", "Match-Acc"),
     ],
 )
 @pytest.mark.usefixtures("composed")

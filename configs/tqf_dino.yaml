@@ -30,4 +30,4 @@ SOLVER:
   IMS_PER_BATCH: 1
   BASE_LR: 0.0007
   MAX_ITER: 9000
-OUTPUT_DIR: output/tqf_people
+OUTPUT_DIR: output/tqf_dino

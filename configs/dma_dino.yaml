@@ -63,4 +63,4 @@ SOLVER:
   CHECKPOINTS_TO_KEEP: 2
 DATALOADER:
   NUM_WORKERS: 0
-OUTPUT_DIR: output/dma_people/fold{fold}
+OUTPUT_DIR: output/dma_dino/fold{fold}
