@@ -8,7 +8,7 @@ from .courses import PATH_WIDTH
 from .prototypes import Prototypes
 
 SHARPNESS = 10  # a cosine's range is too narrow for a logit
-CLS_SHARE = 0.15  # beside signatures, as the [CLS] token soon knows only the training classes
+CLS_SHARE = 0.15  # beside signatures, which little data cannot overfit as it can the [CLS] token
 
 
 class MatchingScore(nn.Module):
