@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import TypeVar
 
 from numpy.random import Generator
@@ -62,9 +62,13 @@ class EpisodeSampler:
                 f"{ways}-way episodes need {ways} classes, but there are only {len(classes)}: "
                 f"{', '.join(classes)}. Lower WAYS under EPISODES, or choose other folds."
             )
+        self.films = {  # of each video's performers
+            action: [video.sources_of([action]) for video in shown]
+            for action, shown in self.videos.items()
+        }
         scarce = []
         for action, shown in self.videos.items():
-            sources = Counter(source for video in shown for source in video.sources_of([action]))
+            sources = Counter(source for films in self.films[action] for source in films)
             if len(shown) - max(sources.values(), default=0) < shots:
                 raise UserError(
                     f"The class {action} has too few videos: {len(shown)}, from {len(sources)} "
@@ -88,8 +92,8 @@ class EpisodeSampler:
         return Episode(query, action, tuple(self.way(rng, a, query) for a in classes[: self.ways]))
 
     def way(self, rng: Generator, action: str, query: Video) -> Way:
-        taken = query.sources
-        others = [v for v in self.videos[action] if taken.isdisjoint(v.sources_of([action]))]
+        usable = map(query.sources.isdisjoint, self.films[action])
+        others = list(compress(self.videos[action], usable))
         return Way(action, tuple(Shot(video, action) for video in draw(rng, others, self.shots)))
 
     def near_miss(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from vos_d2.data.masks import MaskSequence, shared_area, union
+from vos_d2.data.masks import MaskSequence, shared_area, total_area, union
 from vos_d2.evaluation import j_and_f
 from vos_d2.modeling.result import Result
 
@@ -66,9 +66,9 @@ def choices(results: Sequence[Result], truth: Masks, objects: Masks) -> Iterator
         tied = [there for r, there in zip(results, present, strict=True) if r.score == best]
         yield Measurement("Match-Acc", sum(tied) / len(tied))
     everything = union(list(objects), len(truth[0]), truth[0].size).codes
+    whole = total_area(everything)
     for result, true, there in zip(results, truth, present, strict=True):
-        others = shared_area(everything, everything) > shared_area(true.codes, true.codes)
-        if there and others and result.found:
+        if there and result.found and total_area(true.codes) < whole:
             right = shared_area(result.masks.codes, true.codes)
             yield Measurement("Pick-Acc", 2 * right > shared_area(result.masks.codes, everything))
 

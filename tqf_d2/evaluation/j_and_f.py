@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from vos_d2.data.masks import MaskSequence, shared_area
+from vos_d2.data.masks import MaskSequence, shared_area, total_area
 from vos_d2.evaluation import j_and_f
 
 from ..data.records import referred_masks
@@ -72,7 +72,7 @@ def _best_candidate(
     truths = [masks.on(result.proposals).codes for masks in objects]
     ious = []
     for ours, true in zip(best, truths[right], strict=True):
-        shared, total = shared_area([ours], [true]), shared_area([ours, true], [ours, true])
+        shared, total = shared_area([ours], [true]), total_area([ours, true])
         ious.append(shared / (total - shared) if total else 1.0)
     covered = [shared_area(best, truth) for truth in truths]
     own = covered.pop(right)

@@ -114,6 +114,10 @@ def union(sequences: Sequence[MaskSequence], length: int, size: tuple[int, int])
     return MaskSequence([coco_mask.merge(codes) if codes else None for codes in frames], size)
 
 
+def total_area(codes: Iterable[Rle | None]) -> int:
+    return sum(int(coco_mask.area(code)) for code in codes if code)
+
+
 def shared_area(first: Iterable[Rle | None], second: Iterable[Rle | None]) -> int:
     pairs = ([a, b] for a, b in zip(first, second, strict=True) if a and b)
     return sum(int(coco_mask.area(coco_mask.merge(pair, True))) for pair in pairs)
