@@ -21,7 +21,7 @@ from .movers import split_movers, territory
 from .network import MotionAppearanceNetwork, Query, mask_cells
 from .prototypes import Prototypes
 
-FRAGMENT_SHARE = 0.08  # of the area of a frame's largest object
+FRAGMENT_SHARE = 0.03  # of the area of a frame's largest object
 LEAST_PRESENCE = 0.5  # of a window's frames; on fewer, an object's score is mostly noise
 AS_GOOD = 0.3  # an object whose logit is this close to the best one's is part of the answer too
 

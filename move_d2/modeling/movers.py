@@ -51,10 +51,13 @@ class _Blobs:
         self.looks = pooled / np.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-6)
 
     def continuation(self, earlier: "_Blobs", index: int) -> int | None:
-        """The blob that is nearest and most alike, unless it has merged with another."""
+        """The blob that is nearest and most alike, unless it is another's or merged with one."""
         if not len(self.areas):
             return None
-        distances = np.linalg.norm(self.centres - earlier.centres[index], axis=1)
-        best = int(np.argmin(distances - self.looks @ earlier.looks[index]))
+        distances = np.linalg.norm(self.centres - earlier.centres[:, None], axis=2)
+        costs = distances - earlier.looks @ self.looks.T
+        best = int(costs[index].argmin())
+        if costs[:, best].argmin() != index:
+            return None
         merged = len(self.areas) < len(earlier.areas)
         return None if merged and self.areas[best] > MOST_GROWTH * earlier.areas[index] else best

@@ -53,6 +53,13 @@ def test_a_fragment_is_no_mover_and_goes_to_the_nearest_one():
     assert territory(left, np.zeros_like(left)).all()
 
 
+def test_a_mover_that_vanishes_does_not_jump_to_another():
+    left, right = masks = blobs((4, 2, 8), (8, 22, 8))
+    left[1] = False
+    _, *movers = split_movers(masks.any(0), np.ones((2, 24, 32, 1)))
+    assert np.array_equal(movers, [left, right])
+
+
 def test_each_way_keeps_only_the_mover_that_suits_it():
     settings = "MODEL.DMA.SIGNATURES True MODEL.DMA.CHOOSE_MOVERS True MODEL.DEVICE cpu"
     switches = [f"MODEL.DMA.DEPARTURES.{name} False" for name in ("ALIGNED_SCORE", "MASK_PATHS")]
