@@ -17,6 +17,7 @@ from vos_d2.data.results import write_mask_folder
 from vos_d2.data.writing import write_video
 
 MARKUP = "<img src=x onerror=document.title=1> a star"
+PATIENCE = 300  # seconds; the client would wait for a lost answer for ever
 
 
 @pytest.fixture(scope="module")
@@ -52,11 +53,15 @@ def test_both_kinds_of_prompt(address, clip):
     from gradio_client import Client, handle_file
 
     client, video = Client(address, analytics_enabled=False), handle_file(clip[0])
-    verdict, _, archive = client.predict(video, "a shape\n\nthe star", api_name="/by_text")
+
+    def ask(name, *inputs):
+        return client.submit(*inputs, api_name=name).result(PATIENCE)
+
+    verdict, _, archive = ask("/by_text", video, "a shape\n\nthe star")
     assert len(verdict.splitlines()) == 2 and Path(archive).suffix == ".zip"
     masks = list(map(handle_file, clip[1]))
-    assert "found on" in client.predict(video, video, masks, api_name="/by_example")[0]
-    assert "not a video" in client.predict(handle_file(__file__), "a", api_name="/by_text")[0]
+    assert "found on" in ask("/by_example", video, video, masks)[0]
+    assert "not a video" in ask("/by_text", handle_file(__file__), "a")[0]
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
