@@ -144,10 +144,14 @@ class VideoFile:
         """Each frame as it is stored, beside the first, whose size and rotation hold for all."""
         with _video_stream(self.path) as stream:
             stream.thread_type = "AUTO"
-            first = None
-            for frame in stream.container.decode(stream):
-                first = first or frame
-                yield frame, first
+            try:
+                first = None
+                for frame in stream.container.decode(stream):
+                    first = first or frame
+                    yield frame, first
+            finally:
+                # PyAV frees a decoder with the GIL held, so its threads must be idle by then.
+                stream.codec_context.flush_buffers()
 
     def read(self, indices: Sequence[int]) -> Iterator[np.ndarray]:
         """`indices` must not descend."""
