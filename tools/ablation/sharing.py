@@ -87,7 +87,7 @@ def _content(value: Any) -> Hashable:
     if isinstance(value, list):
         return tuple(map(_content, value))
     if isinstance(value, torch.Tensor):
-        value = value.cpu().numpy()
+        value = (value.float() if value.dtype == torch.bfloat16 else value).cpu().numpy()
     if isinstance(value, np.ndarray):
         return value.shape, hash(value.ravel("K").tobytes())
     return value

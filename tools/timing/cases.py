@@ -16,23 +16,22 @@ def tqf(small: bool) -> Iterator[Contest]:
     shape = (2, 64, 96) if small else (32, 360, 640)
     # The baseline treats each frame alone, so a few of them give its time for all.
     part = (min(4, shape[0]), *shape[1:])
-    baseline = partial(networks.mask2former, part, "cpu", "float32")
-    sides = {"Mask2Former": Side(baseline, shape[0] / part[0])}
     for precision in PRECISIONS:
+        baseline = partial(networks.mask2former, part, "cpu", precision)
+        sides = {"Mask2Former": Side(baseline, shape[0] / part[0])}
         for count in (1, 16):
             ours = partial(networks.segmenting, shape, precision, count)
-            sides[f"ours, {precision}, sentences: {count}"] = Side(ours, 1, "Mask2Former", count)
-    yield Contest(f"tqf_R50 from frames {shape} to masks", sides)
+            sides[f"ours, sentences: {count}"] = Side(ours, 1, "Mask2Former", count)
+        yield Contest(f"tqf_R50 from frames {shape} to masks, {precision}", sides)
 
 
 def training(small: bool) -> Iterator[Contest]:
     shape, name = (2, 64, 96) if small else (8, 360, 640), "Mask2Former, 4 times"
-    sides = {name: Side(partial(networks.mask2former_step, (1, *shape[1:])), 4 * shape[0])}
     for precision in PRECISIONS:
-        sides[f"ours, {precision}"] = Side(
-            partial(networks.training_step, shape, precision), 1, name
-        )
-    yield Contest(f"A training step of tqf_R50 on frames {shape} and 4 sentences", sides)
+        baseline = partial(networks.mask2former_step, (1, *shape[1:]), precision)
+        ours = partial(networks.training_step, shape, precision)
+        sides = {name: Side(baseline, 4 * shape[0]), "ours": Side(ours, against=name)}
+        yield Contest(f"A step of tqf_R50 on frames {shape} and 4 sentences, {precision}", sides)
 
 
 def attention(small: bool) -> Iterator[Contest]:
@@ -70,11 +69,11 @@ def gpu_tqf(small: bool) -> Iterator[Contest]:
 
 
 def episode(small: bool) -> Iterator[Contest]:
-    shape, name = (2, 64, 96) if small else (10, 241, 425), "ours once per way, float32"
-    sides = {name: Side(partial(dma.episode, shape, "float32", True))}
+    shape, name = (2, 64, 96) if small else (10, 241, 425), "ours once per way"
     for precision in PRECISIONS:
-        sides[f"ours, {precision}"] = Side(partial(dma.episode, shape, precision, False), 1, name)
-    yield Contest(f"A 5-way episode of dma_R50, query frames {shape}", sides)
+        work = partial(dma.episode, shape, precision)
+        sides = {name: Side(partial(work, True)), "ours": Side(partial(work, False), against=name)}
+        yield Contest(f"A 5-way episode of dma_R50, query frames {shape}, {precision}", sides)
 
 
 def episodes(small: bool) -> Iterator[Contest]:

@@ -49,13 +49,16 @@ def mask2former(shape: Shape, device: str, precision: str) -> Work:
     return partial(work, min(sizes, key=work))
 
 
-def mask2former_step(shape: Shape) -> Work:
+def mask2former_step(shape: Shape, precision: str) -> Work:
+    require("cpu", precision)
     model, images = _mask2former(shape, "cpu")
     for name, parameter in model.named_parameters():  # as in ours, with FREEZE_AT 2
         parameter.requires_grad_(not ("encoder.embedder" in name or "stages.0" in name))
 
     def work() -> None:
-        torch.stack([masks.mean() for masks in model(images).masks_queries_logits]).sum().backward()
+        with autocast(images.device, precision):
+            layers = model(images).masks_queries_logits
+        torch.stack([masks.mean() for masks in layers]).sum().backward()
 
     work()
     return work
