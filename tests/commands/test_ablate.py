@@ -62,6 +62,13 @@ def test_finished_runs_are_tabulated_and_kept_until_settings_change(
     assert (tmp_path / "dma/full/1/earlier_1/model_final.pth").exists()
 
 
+def test_features_in_bfloat16_are_shared_too(study, motions_folder, tmp_path):
+    printed = study(
+        "dma", motions_folder, tmp_path, "TEST.PRECISION bfloat16 --rows full --seeds 0"
+    )
+    assert "| `full` |" in printed
+
+
 def test_an_unknown_row_is_named(call, capsys):
     with pytest.raises(SystemExit):
         call(ablate, "tqf", "--rows", "no_such")
