@@ -1,12 +1,13 @@
 """tools/ablate.py, on runs of two steps."""
 
 import json
+import weakref
 from statistics import fmean, stdev
 
 import pytest
 import torch
 from PIL import Image
-from vos_tools import ablate
+from vos_tools import ablate, ablation
 from vos_tools.ablation.runs import Runs
 from vos_tools.ablation.studies import STUDIES
 
@@ -73,3 +74,17 @@ def test_an_unknown_row_is_named(call, capsys):
     with pytest.raises(SystemExit):
         call(ablate, "tqf", "--rows", "no_such")
     assert "no row no_such" in capsys.readouterr().err
+
+
+def test_one_seeds_features_are_held_at_a_time(study, motions_folder, tmp_path, monkeypatch):
+    caches, held = [], []
+    sharing_trainer = ablation.runs.sharing_trainer
+
+    def watch(base, study, cache):
+        held.append(sum(ref().budget - ref().room for ref in caches if ref()))
+        caches.append(weakref.ref(cache))
+        return sharing_trainer(base, study, cache)
+
+    monkeypatch.setattr(ablation.runs, "sharing_trainer", watch)
+    study("dma", motions_folder, tmp_path, "--rows full --seeds 0 1")
+    assert held == [0, 0]

@@ -62,6 +62,7 @@ class Runs:
                 Path(cfg.OUTPUT_DIR).mkdir(parents=True, exist_ok=True)
                 seed_all_rng(seed)
                 kind(cfg).train()
+            cache.clear()  # reference cycles would keep it alive through the next seed
 
     def table(self, rows: Sequence[str], seeds: Sequence[int]) -> str:
         """In Markdown: each score's mean over the seeds, and its standard deviation."""
