@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.12
+  - python=3.12  # Detectron2's builds stop at 3.13, and that one has an older PyTorch
   - detectron2=0.6
   - pytorch=2.10
   - torchvision=0.25

@@ -8,7 +8,7 @@ setup(
     name="vos-d2",
     version="0.2.0",
     description="Find objects in video by how they move: a Detectron2 project extension",
-    python_requires=">=3.10",
+    python_requires=">=3.12",  # as in environment.yml
     packages=[
         *find_packages(include=["vos_d2*", "tqf_d2*", "move_d2*"]),
         "vos_tools",

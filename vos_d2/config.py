@@ -5,7 +5,6 @@ import zipfile
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 import yaml
@@ -17,8 +16,6 @@ from .engine.stored_config import flatten, stored_config
 from .errors import UserError
 from .modeling.precision import PRECISIONS
 from .weights.files import read_weights_file
-
-T = TypeVar("T")
 
 PathManager.set_logging(False)  # its telemetry prints a traceback whenever a config is read
 
@@ -156,5 +153,5 @@ def switch_keys(kind: type) -> CfgNode:
     return CfgNode({name.upper(): on for name, on in vars(kind()).items()})
 
 
-def switches(kind: type[T], keys: CfgNode) -> T:
+def switches[T](kind: type[T], keys: CfgNode) -> T:
     return kind(**{name: keys[name.upper()] for name in vars(kind())})

@@ -5,10 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TypeVar
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
@@ -70,7 +66,7 @@ def survivable() -> Iterator[None]:
         problems.append(str(error))
 
 
-def map_survivably(function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+def map_survivably[T, U](function: Callable[[T], U], items: Iterable[T]) -> list[U]:
     results = []
     for item in items:
         with survivable():

@@ -4,15 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress, takewhile
-from typing import TypeVar
 
 from numpy.random import Generator
 
 from vos_d2.errors import UserError
 
 from .records import Video
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,7 +32,7 @@ class Episode:
     ways: tuple[Way, ...]
 
 
-def draw(rng: Generator, options: Sequence[T], count: int) -> list[T]:
+def draw[T](rng: Generator, options: Sequence[T], count: int) -> list[T]:
     """`count` different ones, or all of them if there are fewer."""
     return [options[i] for i in rng.choice(len(options), min(count, len(options)), replace=False)]
 

@@ -1,11 +1,11 @@
 from typing import Any
 
-from vos_d2.evaluation.evaluator import MASKS_FOLDER, Row, RowEvaluator
+from vos_d2.evaluation.evaluator import MASKS_FOLDER, RowEvaluator
 
 from .predictions import save_predictions
 
 
-class ReferringEvaluator(RowEvaluator[Row]):
+class ReferringEvaluator[Row](RowEvaluator[Row]):
     """Also saves the masks: if asked to, or if there is nothing to score them against."""
 
     task = "referring"

@@ -4,17 +4,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from detectron2.evaluation import DatasetEvaluator
 from detectron2.utils import comm
 
-Row = TypeVar("Row", bound=Any)
-
 MASKS_FOLDER = "masks"
 
 
-class RowEvaluator(DatasetEvaluator, ABC, Generic[Row]):
+class RowEvaluator[Row: Any](DatasetEvaluator, ABC):
     """Scores each input into rows on its own rank, then summarises the rows of all ranks."""
 
     task: str  # the key above the scores, in Detectron2's results and in TensorBoard

@@ -3,11 +3,9 @@
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import is_dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from torch import Tensor
-
-T = TypeVar("T")
 
 
 class FeatureCache:
@@ -20,7 +18,7 @@ class FeatureCache:
         self.evict = evict
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
 
-    def get(self, key: Hashable | None, make: Callable[[], T]) -> T:
+    def get[T](self, key: Hashable | None, make: Callable[[], T]) -> T:
         """With no key, nothing is kept."""
         if key in self._entries:
             self._entries.move_to_end(key)

@@ -1,14 +1,10 @@
 """Detectron2's convolution with a norm, made faster. Its parameters stay as they are."""
 
-from typing import TypeVar
-
 from detectron2.layers import Conv2d, FrozenBatchNorm2d
 from torch import Tensor, nn
 
 from ..ops.convolution import convolve
 from .layers import group_norm
-
-M = TypeVar("M", bound=nn.Module)
 
 
 class FastConv2d(Conv2d):
@@ -25,7 +21,7 @@ class FastConv2d(Conv2d):
         return maps if norm is None else norm(maps)
 
 
-def speed_up_convolutions(module: M) -> M:
+def speed_up_convolutions[M: nn.Module](module: M) -> M:
     for layer in module.modules():
         if type(layer) is Conv2d and layer.activation is None:
             layer.__class__ = FastConv2d
