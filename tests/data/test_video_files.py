@@ -22,7 +22,8 @@ def pictures(length=6, size=(48, 64)):
 def encode(path, codec, pixels, frames, **options):
     with av.open(path, "w", options=options) as container:
         stream = container.add_stream(codec, Fraction(10))
-        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], pixels
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *frames.shape[1:3], pixels
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())

@@ -39,6 +39,13 @@ def clip(shapes_folder, mapper):
 
 
 @pytest.fixture(scope="module")
+def clips(shapes_folder, mapper):
+    """One of motions and one of relations: attention with no word to choose has no gradient."""
+    records = load_mevis(shapes_folder)[:3:2]
+    return [mapper.for_training(record, np.random.default_rng(0)) for record in records]
+
+
+@pytest.fixture(scope="module")
 def model():
     model = build()
     for parameter in model.parameters():  # wake the branches that start at zero
@@ -58,13 +65,13 @@ def test_the_papers_config_turns_every_departure_off():
     [[], SWITCHES, *([key] for key in SWITCHES + PARTS), *([*SWITCHES, key] for key in PARTS)],
     ids=str,
 )
-def test_every_trainable_parameter_gets_a_gradient(clip, off):
+def test_every_trainable_parameter_gets_a_gradient(clips, off):
     model = build(*[part for switch in off for part in (switch, "False")])
     trainable = {name: p for name, p in model.named_parameters() if p.requires_grad}
     optimizer = torch.optim.Adam(trainable.values())
     for _ in range(2):  # the first step opens the branches that start at zero
         optimizer.zero_grad()
-        sum(model([clip]).values()).backward()
+        sum(model(clips).values()).backward()
         optimizer.step()
     assert [name for name, p in trainable.items() if p.grad is None or not p.grad.any()] == []
     assert all(p.grad.isfinite().all() for p in trainable.values())

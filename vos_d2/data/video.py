@@ -107,7 +107,8 @@ class VideoFile:
         The length is its number of packets, which a few codecs make larger than that of frames.
         """
         with _video_stream(path) as stream:
-            check_extent(path, stream.frames, (stream.height, stream.width))
+            codec = stream.codec_context
+            check_extent(path, stream.frames, (codec.height, codec.width))
             packets, shown, end, broken = 0, 0, 0.0, False
             for packet in stream.container.demux():  # every stream counts towards the duration
                 if (start := packet.dts if packet.pts is None else packet.pts) is not None:
@@ -143,7 +144,7 @@ class VideoFile:
     def decode(self) -> Iterator[tuple[av.VideoFrame, av.VideoFrame]]:
         """Each frame as it is stored, beside the first, whose size and rotation hold for all."""
         with _video_stream(self.path) as stream:
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             try:
                 first = None
                 for frame in stream.container.decode(stream):

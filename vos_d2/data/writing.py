@@ -38,9 +38,10 @@ def write_timed_video(path: Path, frames: Iterable[tuple[np.ndarray, float, floa
         rate = Fraction(1 / first[2]).limit_denominator(1001)
         stream = container.add_stream("h264", rate, options={"preset": "ultrafast"})
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = height + height % 2, width + width % 2
-        stream.pix_fmt = "yuv420p"
-        stream.time_base = stream.codec_context.time_base = Fraction(1, TICKS)
+        codec = stream.codec_context
+        codec.height, codec.width = height + height % 2, width + width % 2
+        codec.pix_fmt = "yuv420p"
+        stream.time_base = codec.time_base = Fraction(1, TICKS)
         tick = -1
         durations: dict[int | None, int] = {}
 
@@ -55,10 +56,7 @@ def write_timed_video(path: Path, frames: Iterable[tuple[np.ndarray, float, floa
             planes = cv2.cvtColor(image, cv2.COLOR_RGB2YUV_I420)
             frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
             frame.pts = tick = max(tick + 1, round((start - first[1]) * TICKS))
-            frame.time_base, durations[tick] = (
-                stream.codec_context.time_base,
-                round(duration * TICKS),
-            )
+            frame.time_base, durations[tick] = codec.time_base, round(duration * TICKS)
             encode(frame)
         encode(None)
 

@@ -1,6 +1,7 @@
 """Data loaders. A training sample depends only on the seed and its position in the run."""
 
 import signal
+import sys
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -34,6 +35,9 @@ def _batches(
     make: Callable[[int], Clip], indices: Iterable[list[int]], workers: int, **options: Any
 ) -> Generator[list[Clip], None, None]:
     options |= {"batch_sampler": indices, "num_workers": workers, "collate_fn": list}
+    if workers and sys.platform == "linux":
+        # With Python 3.14's default, each worker imports everything again and copies the records.
+        options["multiprocessing_context"] = "fork"
     for batch in DataLoader(_Clips(make), **options):
         for clip in batch:
             if isinstance(clip, UserError):
