@@ -97,3 +97,11 @@ def test_masks_mean_the_same_in_every_form(tmp_path):
     for t, image in enumerate([palette, *map(Image.fromarray, arrays)]):
         image.save(tmp_path / f"{t}.png")
     assert np.array_equal(read_masks(mask_files(tmp_path), (8, 8)), [mask] * 7)
+
+
+def test_an_unknown_codec_is_named_as_the_cause(tmp_path):
+    path = tmp_path / "clip.avi"
+    encode(path, "mpeg4", "yuv420p", np.zeros((2, 32, 32, 3), np.uint8))
+    path.write_bytes(path.read_bytes().replace(b"FMP4", b"ZQZQ"))
+    with pytest.raises(UserError, match="no decoder"):
+        open_video(path)

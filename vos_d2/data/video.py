@@ -256,6 +256,8 @@ def _video_stream(path: Path) -> Iterator[Any]:
             stream = opened.streams.best("video")
             if stream is None or opened.format.name == "tty":
                 raise UserError(f"{path} holds no video.")
+            if stream.codec_context is None:
+                raise UserError(f"Cannot read {path}: FFmpeg has no decoder for its codec.")
             yield stream
     except av.FFmpegError as error:
         raise UserError(f"Cannot read {path}: it is damaged, or not a video. {_FIX}") from error
