@@ -8,14 +8,11 @@ dependencies:
   - detectron2=0.6
   - pytorch=2.10
   - torchvision=0.25
-  - transformers=5.17
   - numba=0.68
   - numpy=2.5
   - scipy=1.18
   - spacy=3.8
   - spacy-model-en_core_web_sm=3.8
-  - av=17
-  - py-opencv=4.13
   - h5py=3
   - platformdirs=4
   - pycocotools=2.0
@@ -23,7 +20,10 @@ dependencies:
   - libblas=*=*mkl  # otherwise the solver may take PyTorch's slower generic build
   - pip
   - pip:
-      - triton==3.6.*
+      - av==19.2.*
+      - opencv-python-headless==5.1.*
+      - transformers==5.27.*
+      - triton==3.6.*  # PyTorch's own version
       - gradio==6.34.*
       - import-linter==2.18.*
       - mypy==2.5.*
